@@ -1,0 +1,44 @@
+"""How green and efficient cities and regions are, why, and what each should change.
+
+Names are imported on first use, so that `import ecofrontier` loads no heavy library.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from ecofrontier.data.errors import DataError as DataError
+    from ecofrontier.data.errors import DataWarning as DataWarning
+    from ecofrontier.data.panel import Panel as Panel
+    from ecofrontier.data.reading import read_table as read_table
+    from ecofrontier.dea.efficiency import efficiency as efficiency
+    from ecofrontier.dea.productivity import productivity as productivity
+    from ecofrontier.report.export import plot as plot
+    from ecofrontier.report.export import save as save
+    from ecofrontier.study.runner import run_study as run_study
+
+_HOMES = {
+    "DataError": "data.errors",
+    "DataWarning": "data.errors",
+    "Panel": "data.panel",
+    "read_table": "data.reading",
+    "efficiency": "dea.efficiency",
+    "productivity": "dea.productivity",
+    "plot": "report.export",
+    "save": "report.export",
+    "run_study": "study.runner",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ecofrontier' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"ecofrontier.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

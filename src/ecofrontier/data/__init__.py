@@ -1,0 +1,1 @@
+"""Reading files, the validated `Panel`, the `Result` base and errors."""

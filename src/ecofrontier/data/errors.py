@@ -1,0 +1,81 @@
+"""Errors and warnings about the user's data, and the phrases that they share."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class DataError(ValueError):
+    """The data or the settings cannot be used. Each of `problems` names a cause and its fix."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        if len(self.problems) == 1:
+            return self.problems[0]
+        return "\n".join([f"{len(self.problems)} problems:", *(f"- {p}" for p in self.problems)])
+
+
+class DataWarning(UserWarning):
+    """The result is computed, but the data are too weak to bear much weight."""
+
+
+class Problems:
+    """Collects problems, so that the user hears of all of them at once."""
+
+    def __init__(self) -> None:
+        self.found: list[str] = []
+
+    def add(self, problem: str) -> None:
+        if problem not in self.found:
+            self.found.append(problem)
+
+    @contextmanager
+    def collect(self, prefix: str = "") -> Iterator[None]:
+        """Keep the problems of a `DataError` raised inside the block, and carry on after it."""
+        try:
+            yield
+        except DataError as error:
+            for problem in error.problems:
+                self.add(prefix + problem)
+
+    def raise_any(self) -> None:
+        if self.found:
+            raise DataError(*self.found)
+
+
+def listing(names: Iterable[object], most: int = 8, last: str = "and") -> str:
+    """Names in a sentence.
+
+    >>> listing(["a", "b", "c"]), listing(range(5), most=2)
+    ('a, b and c', '0, 1 and 3 more')
+    """
+    words = [str(name) for name in names]
+    if len(words) > most + 1:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """A number with its noun.
+
+    >>> counted(1, "row"), counted(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def suggestion(name: object, known: Iterable[object]) -> str:
+    """A sentence that offers the known name closest to `name`, or else lists the known ones."""
+    spelled = {str(option).casefold(): str(option) for option in known}
+    close = get_close_matches(str(name).casefold(), spelled, n=1)
+    if close:
+        return f'Did you mean "{spelled[close[0]]}"?'
+    return f"Choose from {listing(spelled.values(), most=30, last='or')}."
+
+
+def require_choice(keyword: str, value: object, allowed: Collection[object]) -> None:
+    if value not in tuple(allowed):
+        raise DataError(f'{keyword} cannot be "{value}". {suggestion(value, allowed)}')

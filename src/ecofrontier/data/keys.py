@@ -1,0 +1,153 @@
+"""Which unit and period each row of a table is, and result tables labelled accordingly."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ecofrontier.data.columns import cells, find_column, require_table
+from ecofrontier.data.errors import DataError, Problems, counted, listing
+from ecofrontier.lp.problem import Flags, Integers
+
+
+class Keys:
+    """The unit, period and group columns of a table: complete, and with no row twice.
+
+    `unit_codes` and `period_codes` number each row's entry in `units` and in `periods`, which
+    are in order of first appearance and in order of time. Without a period column, every row
+    has period code 0.
+    """
+
+    def __init__(
+        self, frame: pd.DataFrame, *, unit: str, period: str | None = None, group: str | None = None
+    ) -> None:
+        require_table(frame)
+        problems = Problems()
+        found: dict[str, str] = {}
+        for role, name in (("unit", unit), ("period", period), ("group", group)):
+            with problems.collect():
+                if name is not None or role == "unit":
+                    found[role] = find_column(frame, str(name) if name is None else name, role)
+        problems.raise_any()
+        self.unit, self.period, self.group = found["unit"], found.get("period"), found.get("group")
+        if len(set(found.values())) < len(found):
+            raise DataError("unit, period and group must be different columns.")
+        self.index = frame.index
+        self._columns = {name: frame[name].array.copy() for name in found.values()}
+
+        coded = {name: column.factorize() for name, column in self._columns.items()}
+        for name, (codes, _) in coded.items():
+            if codes.min() < 0:
+                where = cells(codes < 0, self.describe if name == self.group else _by_number)
+                problems.add(f"{name} is empty {where}. Every row needs one.")
+        problems.raise_any()
+        self.unit_codes: Integers = coded[self.unit][0].astype(np.int64)
+        self.units = coded[self.unit][1]
+        self.period_codes: Integers = np.zeros(len(frame), np.int64)
+        self.periods: Any = [None]
+        self._dated = True
+        if self.period is not None:
+            codes, periods = coded[self.period]
+            order = _time_order(periods)
+            self._dated = order is not None
+            order = np.arange(len(periods)) if order is None else order
+            self.periods, self.period_codes = periods.take(order), np.argsort(order)[codes]
+        self._refuse_duplicates()
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    @property
+    def names(self) -> list[str]:
+        """The columns that identify a row: the unit's, and the period's if there is one."""
+        return [self.unit] if self.period is None else [self.unit, self.period]
+
+    def describe(self, row: int) -> str:
+        """A row in the user's terms: "Datong in 2014"."""
+        return " in ".join(str(self._columns[name][row]) for name in self.names)
+
+    def describe_all(self, rows: Flags, most: int = 5) -> str:
+        chosen = np.flatnonzero(rows)
+        named = [self.describe(row) for row in chosen[:most]]
+        more = [f"{len(chosen) - most:,} more"] if len(chosen) > most else []
+        return listing(named + more)
+
+    def column(self, name: str, rows: Integers) -> Any:
+        """The unit, period or group of the given rows."""
+        return self._columns[name].take(rows)
+
+    def table(self, columns: Mapping[str, Any], rows: Integers | None = None) -> pd.DataFrame:
+        """`columns` behind the keys of `rows`, or of every row under the input's own index."""
+        keys = {n: c.copy() if rows is None else c.take(rows) for n, c in self._columns.items()}
+        return labelled(keys, columns, self.index if rows is None else None)
+
+    def require_time_order(self, purpose: str) -> None:
+        if self.period is None or len(self.periods) < 2:
+            raise DataError(
+                f"{purpose} needs at least two periods. Name the column that holds them with "
+                "period, and give rows for two periods or more."
+            )
+        if not self._dated:
+            raise DataError(
+                f"{purpose} needs the periods in order, but the order of {listing(self.periods)} "
+                f"in {self.period} is not clear. Use numbers, such as years, or dates."
+            )
+
+    def links(self) -> tuple[Integers, Integers]:
+        """The rows (earlier, later) of one unit in two consecutive periods, in the later's order."""
+        cell = self.unit_codes * (len(self.periods) + 1) + self.period_codes
+        order = np.argsort(cell)
+        follows = np.diff(cell[order]) == 1
+        before = np.full(len(cell), -1)
+        before[order[1:][follows]] = order[:-1][follows]
+        later = np.flatnonzero(before >= 0)
+        return before[later], later
+
+    def _refuse_duplicates(self) -> None:
+        cell = self.unit_codes * len(self.periods) + self.period_codes
+        repeats = int((np.diff(np.sort(cell)) == 0).sum())
+        if repeats:
+            row = int(pd.Index(cell).duplicated().argmax())
+            places = listing(np.flatnonzero(cell == cell[row]) + 1)
+            more = f" {counted(repeats, 'row')} in all repeat an earlier one." if repeats > 1 else ""
+            fix = "Keep one row for each unit and period, or use a code if units share a name."
+            if self.period is None:
+                fix = "If these are different years, name the year column with period."
+            raise DataError(
+                f"{self.describe(row)} appears more than once, in data rows {places} "
+                f"(duplicate {' and '.join(map(str, self.names))}).{more} {fix}"
+            )
+
+
+def labelled(keys: Mapping[str, Any], columns: Mapping[str, Any], index: Any = None) -> pd.DataFrame:
+    """A result table: the user's key columns, then ours."""
+    for name in keys:
+        if name in columns:
+            raise DataError(f'The results have their own column "{name}". Rename yours.')
+    return pd.DataFrame({**keys, **columns}, index=index, copy=False)
+
+
+def _by_number(row: int) -> str:
+    return f"data row {row + 1}"
+
+
+def _time_order(periods: Any) -> Integers | None:
+    """The positions that sort periods by time, or None if their labels do not tell."""
+    if isinstance(periods, pd.Categorical) and periods.ordered:
+        return periods.argsort()
+    if periods.dtype.kind in "iufmM" or isinstance(periods.dtype, pd.PeriodDtype):
+        return periods.argsort()
+    # Labels such as "2023年", "t10" or "2020Q3": one pattern, with the year first if there is more.
+    labels = [str(period).strip() for period in periods]
+    figures = [re.findall(r"\d+", label) for label in labels]
+    one_pattern = len({re.sub(r"\d+", "0", label) for label in labels}) == 1
+    if one_pattern and all(len(f) == 1 or (f and len(f[0]) == 4) for f in figures):
+        times = [tuple(map(int, f)) for f in figures]
+        if len(set(times)) < len(times):
+            twice = next(time for time in times if times.count(time) > 1)
+            ways = [repr(p) for p, time in zip(periods, times, strict=True) if time == twice]
+            raise DataError(f"One period is written in several ways: {listing(ways)}. Use one.")
+        return np.array(sorted(range(len(times)), key=times.__getitem__))
+    return None

@@ -1,0 +1,119 @@
+"""`Panel`: a table whose columns have been given roles and checked."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ecofrontier.data.columns import Names, as_names, find_column, numbers, require_table
+from ecofrontier.data.errors import DataError, Problems, counted, listing
+from ecofrontier.data.keys import Keys
+from ecofrontier.lp.problem import Floats
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class Panel:
+    """Units observed in one or more periods, with what they use, produce and emit.
+
+    `inputs` are used up, `outputs` are wanted and `bads` are unwanted outputs such as pollutants.
+    `group` names a column by which reports compare units. Units may lack whole periods, and
+    zeros are ordinary data. A missing or non-numeric cell, a repeated unit and period or an
+    unknown column raises `DataError`: nothing is dropped or filled.
+
+    >>> import pandas as pd
+    >>> cities = pd.DataFrame({"city": ["A", "B"], "labour": [2, 4], "gdp": [3, 5]})
+    >>> Panel(cities, unit="city", inputs=["labour"], outputs=["gdp"])
+    Panel(2 rows, 2 units; inputs: labour; outputs: gdp)
+    """
+
+    frame: pd.DataFrame
+    keys: Keys
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    bads: tuple[str, ...]
+    values: Floats  # (rows, variables): inputs, then outputs, then bads
+
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        *,
+        unit: str,
+        period: str | None = None,
+        inputs: Names,
+        outputs: Names,
+        bads: Names = (),
+        group: str | None = None,
+    ) -> None:
+        require_table(frame)
+        problems = Problems()
+        keys = None
+        with problems.collect():
+            keys = Keys(frame, unit=unit, period=period, group=group)
+        describe = keys.describe if keys else lambda row: f"data row {row + 1}"
+        roles: dict[str, list[str]] = {"inputs": [], "outputs": [], "bads": []}
+        taken = {name: "the unit or period" for name in (keys.names if keys else ())}
+        columns = []
+        for role, names in zip(roles, map(as_names, (inputs, outputs, bads)), strict=True):
+            if not names and role != "bads":
+                problems.add(f"{role} is empty. Name at least one column.")
+            for name in names:
+                with problems.collect():
+                    label = find_column(frame, name, role)
+                    if label in taken:
+                        raise DataError(
+                            f"{label} is named twice, in {taken[label]} and in {role}. Keep one."
+                        )
+                    taken[label] = role
+                    roles[role].append(label)
+                    columns.append(numbers(frame, label, describe))
+        problems.raise_any()
+        values = np.column_stack(columns)
+        values.flags.writeable = False
+        fields = {"frame": frame.copy(), "keys": keys, "values": values}
+        vars(self).update(fields, **{role: tuple(names) for role, names in roles.items()})
+
+    @property
+    def unit(self) -> str:
+        return self.keys.unit
+
+    @property
+    def period(self) -> str | None:
+        return self.keys.period
+
+    @property
+    def group(self) -> str | None:
+        return self.keys.group
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return self.inputs + self.outputs + self.bads
+
+    def with_frame(self, frame: pd.DataFrame) -> "Panel":
+        """The same roles, on another table."""
+        return Panel(
+            frame,
+            unit=self.unit,
+            period=self.period,
+            inputs=self.inputs,
+            outputs=self.outputs,
+            bads=self.bads,
+            group=self.group,
+        )
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __repr__(self) -> str:
+        size = [counted(len(self), "row"), counted(len(self.keys.units), "unit")]
+        size += [counted(len(self.keys.periods), "period")] if self.period else []
+        roles = {"inputs": self.inputs, "outputs": self.outputs, "bads": self.bads}
+        named = [f"{role}: {listing(names)}" for role, names in roles.items() if names]
+        return f"Panel({'; '.join([', '.join(size), *named])})"
+
+
+def require_panel(panel: object) -> None:
+    if not isinstance(panel, Panel):
+        raise DataError(
+            f"The first argument must be a Panel, not {type(panel).__name__}. "
+            "Make one with ecofrontier.Panel(frame, unit=..., inputs=[...], outputs=[...])."
+        )

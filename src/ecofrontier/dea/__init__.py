@@ -1,0 +1,1 @@
+"""Data envelopment analysis: efficiency scores and productivity indices."""
