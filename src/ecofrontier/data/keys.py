@@ -26,10 +26,11 @@ class Keys:
         require_table(frame)
         problems = Problems()
         found: dict[str, str] = {}
-        for role, name in (("unit", unit), ("period", period), ("group", group)):
+        optional = {"period": period, "group": group}
+        named = {"unit": unit} | {role: name for role, name in optional.items() if name is not None}
+        for role, name in named.items():
             with problems.collect():
-                if name is not None or role == "unit":
-                    found[role] = find_column(frame, str(name) if name is None else name, role)
+                found[role] = find_column(frame, name, role)
         problems.raise_any()
         self.unit, self.period, self.group = found["unit"], found.get("period"), found.get("group")
         if len(set(found.values())) < len(found):
@@ -96,7 +97,7 @@ class Keys:
             )
 
     def links(self) -> tuple[Integers, Integers]:
-        """The rows (earlier, later) of one unit in two consecutive periods, in the later's order."""
+        """The rows (earlier, later) of one unit in consecutive periods, in the later's order."""
         cell = self.unit_codes * (len(self.periods) + 1) + self.period_codes
         order = np.argsort(cell)
         follows = np.diff(cell[order]) == 1
@@ -111,7 +112,9 @@ class Keys:
         if repeats:
             row = int(pd.Index(cell).duplicated().argmax())
             places = listing(np.flatnonzero(cell == cell[row]) + 1)
-            more = f" {counted(repeats, 'row')} in all repeat an earlier one." if repeats > 1 else ""
+            more = (
+                f" {counted(repeats, 'row')} in all repeat an earlier one." if repeats > 1 else ""
+            )
             fix = "Keep one row for each unit and period, or use a code if units share a name."
             if self.period is None:
                 fix = "If these are different years, name the year column with period."
@@ -121,7 +124,9 @@ class Keys:
             )
 
 
-def labelled(keys: Mapping[str, Any], columns: Mapping[str, Any], index: Any = None) -> pd.DataFrame:
+def labelled(
+    keys: Mapping[str, Any], columns: Mapping[str, Any], index: Any = None
+) -> pd.DataFrame:
     """A result table: the user's key columns, then ours."""
     for name in keys:
         if name in columns:

@@ -51,7 +51,7 @@ class Panel:
             keys = Keys(frame, unit=unit, period=period, group=group)
         describe = keys.describe if keys else lambda row: f"data row {row + 1}"
         roles: dict[str, list[str]] = {"inputs": [], "outputs": [], "bads": []}
-        taken = {name: "the unit or period" for name in (keys.names if keys else ())}
+        taken = dict.fromkeys(keys.names if keys else (), "the unit or period")
         columns = []
         for role, names in zip(roles, map(as_names, (inputs, outputs, bads)), strict=True):
             if not names and role != "bads":

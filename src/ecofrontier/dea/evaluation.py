@@ -44,7 +44,7 @@ class Points(NamedTuple):
     rows: Integers  # the technology's row that each point is, or NOBODY if not in its set
 
     def take(self, chosen: Integers) -> "Points":
-        return Points(*(field[chosen] for field in self))
+        return Points._make(field[chosen] for field in self)
 
 
 class Scores(NamedTuple):
@@ -53,7 +53,7 @@ class Scores(NamedTuple):
     outcome: Integers
 
     def replaced(self, chosen: Integers, other: "Scores") -> "Scores":
-        merged = Scores(*(field.copy() for field in self))
+        merged = Scores._make(field.copy() for field in self)
         for field, new in zip(merged, other, strict=True):
             field[chosen] = new
         return merged
@@ -81,8 +81,10 @@ class Evaluator:
         """The model's scores, for points inside or outside their reference sets."""
         return self.extend(points, model, self.project(points, model))
 
-    def project(self, points: Points, model: Model, slack_weights: Floats | None = None) -> Projection:
-        """The plain model. `slack_weights` add a second phase, which makes the targets efficient."""
+    def project(
+        self, points: Points, model: Model, slack_weights: Floats | None = None
+    ) -> Projection:
+        """The plain model. `slack_weights` add a second phase, for efficient targets."""
         return self._solve(points, model, False, slack_weights)
 
     def extend(self, points: Points, model: Model, plain: Projection) -> Scores:
@@ -92,7 +94,9 @@ class Evaluator:
         if model.measure == "sbm":  # the other measures pass through 1 by themselves
             again |= ~member & (plain.scores.outcome != OPTIMAL)
         if model.super_efficiency:
-            own_peer = (plain.used % self.technology.rows == points.rows[:, None]) & (plain.used >= 0)
+            own_peer = (plain.used % self.technology.rows == points.rows[:, None]) & (
+                plain.used >= 0
+            )
             again |= member & ((plain.scores.score == 1) | own_peer.any(axis=1))
         if not again.any():
             return plain.scores
@@ -129,7 +133,9 @@ class Evaluator:
         on_frontier = np.abs(score - 1) <= ON_FRONTIER
         scores = Scores(
             score=np.where(on_frontier, 1.0, score),
-            objective=np.where(unscored, np.nan, np.where(on_frontier, objective.round(), objective)),
+            objective=np.where(
+                unscored, np.nan, np.where(on_frontier, objective.round(), objective)
+            ),
             outcome=outcome,
         )
         solutions.used[unscored], solutions.duals[unscored] = NOBODY, np.nan

@@ -31,7 +31,7 @@ def cumulative_table(
 def geometric_means(
     name: Any, labels: Any, codes: Integers, indices: Mapping[str, Floats]
 ) -> pd.DataFrame:
-    """The mean of each index for each label, with how many `changes` had a value and how many not."""
+    """The mean of each index for each label, with how many `changes` have a value and lack one."""
     total = np.bincount(codes, minlength=len(labels))
     present = np.flatnonzero(total)
     columns = {}

@@ -144,7 +144,9 @@ class Distances:
     ) -> None:
         self.scores: dict[str, Scores] = {}
         self._model, self._earlier, self._later = model, earlier, later
-        sets, _ = reference_sets(periods, "period" if model.frontier == "global" else model.frontier)
+        sets, _ = reference_sets(
+            periods, "period" if model.frontier == "global" else model.frontier
+        )
         self.smallest_set = min(map(len, sets))
         self._global_set = len(sets)
         if model.frontier == "global":
@@ -199,12 +201,16 @@ class Distances:
         wanted = np.concatenate([frontiers[on] * count + rows[row] for row, on in pairs])
         distinct, positions = np.unique(wanted, return_inverse=True)
         reference, row = np.divmod(distinct, count)
-        inside = reference == periods[row] if self._model.frontier == "period" else reference >= periods[row]
+        inside = (
+            reference == periods[row]
+            if self._model.frontier == "period"
+            else reference >= periods[row]
+        )
         points = self._points.take(row)
         points = points._replace(reference=reference, rows=np.where(inside, row, NOBODY))
         solved = self.evaluator.score(points, replace(self._model, rts=rts))
         for name, chosen in zip(names, np.split(positions, len(names)), strict=True):
-            self.scores[prefix + name] = Scores(*(field[chosen] for field in solved))
+            self.scores[prefix + name] = Scores._make(field[chosen] for field in solved)
         return [self.scores[prefix + name].score for name in names]
 
 

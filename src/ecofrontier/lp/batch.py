@@ -25,8 +25,8 @@ def solve(columns: Columns, programmes: Programmes, places: Integers | None = No
     `places` orders them: it is fastest when programmes with close places are alike.
     """
     solutions = solve_on_kernel(columns, programmes, places)
-    uncertified = np.flatnonzero(solutions.status == FAILED)
-    if len(uncertified):
+    uncertified = np.flatnonzero(solutions.status == FAILED).tolist()
+    if uncertified:
         from ecofrontier.lp.highs import solve_with_highs  # slow to import, and seldom needed
 
         for k in uncertified:
@@ -57,7 +57,7 @@ def solve_on_kernel(
         senses,
         row_scales,
     )
-    programmes = Programmes(*map(np.ascontiguousarray, programmes))
+    programmes = Programmes._make(map(np.ascontiguousarray, programmes))
     places = np.arange(count) if places is None else places
     order = np.argsort((programmes.reference << 32) + places)
     widest = max(*sizes, 1)

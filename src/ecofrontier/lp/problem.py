@@ -43,7 +43,7 @@ class Programmes(NamedTuple):
     rhs: Floats  # (programmes, rows)
     reference: Integers  # (programmes,)
     excluded: Integers  # (programmes,), an owner or NOBODY
-    # (programmes, depth): among the optima, maximise slack_weights . slacks. Empty for no such goal.
+    # (programmes, depth): among the optima, maximise slack_weights . slacks. Empty: no such goal.
     slack_weights: Floats = np.empty((0, 0))
 
 
