@@ -9,11 +9,13 @@ from functools import partial
 from time import perf_counter
 from typing import Any
 
+import numpy as np
 from harness import (
     COMPARISON,
     SHARED,
     Peers,
     Timed,
+    agreement,
     command_line,
     compared,
     duration,
@@ -21,6 +23,7 @@ from harness import (
     timed,
 )
 from samples import Sample, simulate
+from scipy.optimize import linprog
 
 import ecofrontier as ef
 
@@ -46,6 +49,30 @@ def gml(sample: Sample, frontier: Any = "global") -> Any:
     return ef.productivity(sample.panel(), model="ddf", frontier=frontier).changes["tfp"].to_numpy()
 
 
+def textbook_radial(
+    x: np.ndarray,
+    y: np.ndarray,
+    k: int,
+    frontier: tuple[np.ndarray, np.ndarray] | None = None,
+    vrs: bool = True,
+) -> float:
+    """Unit k's input-oriented score by SciPy, which referees where a peer disagrees."""
+    inputs, outputs = frontier or (x, y)
+    theta = np.append(1.0, np.zeros(len(inputs)))
+    rows = np.block([[-x[k, :, None], inputs.T], [np.zeros((y.shape[1], 1)), -outputs.T]])
+    convexity = ([1 - theta], [1.0]) if vrs else ()
+    return linprog(theta, rows, np.append(np.zeros(x.shape[1]), -y[k]), *convexity).fun
+
+
+def textbook_malmquist(x: np.ndarray, y: np.ndarray, change: int) -> float:
+    t, k = divmod(change, x.shape[1])
+    before, after = (
+        np.prod([textbook_radial(x[at], y[at], k, (x[on], y[on]), vrs=False) for on in (t, t + 1)])
+        for at in (t, t + 1)
+    )
+    return float(np.sqrt(after / before))
+
+
 def targets(peers: Peers | None) -> Rows:
     def peer(job: str, **arrays: Any) -> Timed | None:
         return peers.run(job, **arrays) if peers else None
@@ -55,18 +82,21 @@ def targets(peers: Peers | None) -> Rows:
         x, y, _ = sample.arrays()
         ours, theirs = timed(partial(radial, sample)), peer("dealib_radial", x=x, y=y, slacks=True)
         job = f"Radial VRS with slacks, {units:,} units, 3 in, 2 out"
-        yield compared(job, ours, "dealib", theirs, target)
+        answers = agreement(ours, theirs, partial(textbook_radial, x, y))
+        yield [*compared(job, ours, "dealib", theirs, target), answers]
 
     sample = simulate(285, 15, 3, 1, 3)
     x, y, b = sample.arrays()
     ours, theirs = timed(partial(super_sbm, sample)), peer("deapack_sbm", x=x, y=y, b=b)
     job = "Super-SBM, 285 x 15 pooled, 3 in, 1 good, 3 bad"
-    yield compared(job, ours, "deapack (plain SBM)", theirs, 250)
+    yield [*compared(job, ours, "deapack (plain SBM)", theirs, 250), agreement(ours, theirs)]
 
     sample = simulate(285, 15, 3, 2)
     x, y = (values.reshape(15, 285, -1) for values in sample.arrays()[:2])
     ours, theirs = timed(partial(malmquist, sample)), peer("dealib_malmquist", x=x, y=y)
-    yield compared("Malmquist, 285 x 15, 3 in, 2 out", ours, "dealib", theirs, 300)
+    job = "Malmquist, 285 x 15, 3 in, 2 out"
+    answers = agreement(ours, theirs, partial(textbook_malmquist, x, y))
+    yield [*compared(job, ours, "dealib", theirs, 300), answers]
 
 
 def shapes() -> Rows:

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-COMPARISON = ("Job", "ecofrontier", "Peer", "Peer's time", "Ratio", "Target", "Largest difference")
+COMPARISON = ("Job", "ecofrontier", "Peer", "Peer's time", "Ratio", "Target", "Answers")
+TOLERANCE = 1e-6
 
 
 class Timed(NamedTuple):
@@ -64,19 +65,24 @@ def command_line(description: str | None, parts: Sequence[str]) -> tuple[Peers |
     return Peers(options.peers) if options.peers else None, list(options.only)
 
 
-def compared(
-    job: str, ours: Timed, peer: str, theirs: Timed | None, target: int, same: bool = True
-) -> list[str]:
-    """A row under COMPARISON. If both compute the `same` thing, they must agree to 1e-6."""
+def compared(job: str, ours: Timed, peer: str, theirs: Timed | None, target: int) -> list[str]:
+    """A row under COMPARISON, less its last cell."""
+    figures = ["not run", ""]
+    if theirs:
+        figures = [duration(theirs.seconds), f"{theirs.seconds / ours.seconds:,.0f}x"]
+    return [job, duration(ours.seconds), peer, *figures, f"{target}x"]
+
+
+def agreement(
+    ours: Timed, theirs: Timed | None, referee: Callable[[int], float] | None = None
+) -> str:
+    """How the answers compare. A difference ends the run, unless `referee(position)` is with us."""
     if theirs is None:
-        return [job, duration(ours.seconds), peer, "not run", "", f"{target}x", ""]
-    difference = ""
-    if same:
-        np.testing.assert_allclose(ours.answer, theirs.answer, rtol=0, atol=1e-6, err_msg=job)
-        difference = f"{np.abs(ours.answer - theirs.answer).max():.0e}"
-    ratio = f"{theirs.seconds / ours.seconds:,.0f}x"
-    times = duration(ours.seconds), peer, duration(theirs.seconds)
-    return [job, *times, ratio, f"{target}x", difference]
+        return ""
+    apart = np.flatnonzero(~np.isclose(ours.answer, theirs.answer, rtol=0, atol=TOLERANCE))
+    right = [referee(k) for k in apart] if referee else theirs.answer[apart]
+    np.testing.assert_allclose(ours.answer[apart], right, rtol=0, atol=TOLERANCE)
+    return f"peer wrong in {len(apart):,} of {len(ours.answer):,}" if len(apart) else "agree"
 
 
 def duration(seconds: float) -> str:

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from ecofrontier.dea.model import Frontier, Model, Returns
 from ecofrontier.lp.problem import AT_LEAST, AT_MOST, EQUAL, Columns, Floats, Integers
-from ecofrontier.lp.redundancy import essential
+from ecofrontier.lp.redundancy import essential_sets
 
 _SUM_OF_WEIGHTS = {"vrs": EQUAL, "nirs": AT_MOST, "ndrs": AT_LEAST}
 
@@ -58,8 +58,7 @@ class Technology:
             sets = [np.append(members, members + rows) for members in sets]
         self._whole = sets
         # What variable returns can spare, any other returns can, so one search serves them all.
-        convex = self.columns("vrs", whole=True)
-        self._essential = [essential(convex, members) for members in sets]
+        self._essential = essential_sets(self.columns("vrs", whole=True))
 
     def columns(self, rts: Returns, whole: bool = False) -> Columns:
         """The shared columns. A programme that leaves a row out needs the `whole` sets."""

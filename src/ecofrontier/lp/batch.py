@@ -15,7 +15,7 @@ from ecofrontier.lp.problem import (
 )
 from ecofrontier.lp.state import MAX_OWN, MAX_ROWS, new_reference, new_state
 
-_CHUNK = 1024  # programmes: enough to repay a cold start
+_CHUNK = 512  # programmes: enough to repay a cold start
 _CHUNK_WORK = 2**27  # programmes x columns: about a second, so that Ctrl-C is soon heard
 
 
