@@ -15,7 +15,7 @@ def panel_of(**columns):
 
 
 def test_first_example_of_deap():
-    """Coelli (1996), A Guide to DEAP Version 2.1, example 1, as the program prints it."""
+    """Example 1 of Coelli's DEAP 2.1, as the program prints it."""
     panel = panel_of(x1=[2, 2, 6, 3, 6], x2=[5, 4, 6, 2, 2], y1=[1, 2, 3, 1, 2])
     result = efficiency(panel, model="radial", rts="crs")
     assert_allclose(result.scores["score"], [0.5, 1, 0.833, 0.714, 1], atol=5e-4)
@@ -41,7 +41,7 @@ def test_bad_output_example_of_tone():
 
 
 def test_malmquist_example_of_deap():
-    """Coelli (1996), example 4, years 1 and 2, as the program prints them."""
+    """Example 4 of Coelli's DEAP 2.1, years 1 and 2, as the program prints them."""
     outputs = [1, 2, 3, 4, 5, 1, 3, 4, 3, 5]
     years = [1] * 5 + [2] * 5
     panel = panel_of(
