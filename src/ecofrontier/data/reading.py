@@ -4,13 +4,12 @@ import io
 from os import PathLike
 from pathlib import Path
 
-import chardet
 import pandas as pd
 from python_calamine import CalamineError
 
 from ecofrontier.data.errors import DataError, listing, suggestion
+from ecofrontier.data.files import decode, read_bytes
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252"]
 # Only an empty cell is missing, so that "NA" can be Namibia.
 _MISSING = {"keep_default_na": False, "na_values": [""]}
 
@@ -20,15 +19,11 @@ def read_table(
 ) -> pd.DataFrame:
     """Read a CSV file or a sheet of a workbook, whose first row holds the column names."""
     path = Path(path)
-    try:
-        raw = path.read_bytes()
-    except OSError as error:
-        raise DataError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    raw = read_bytes(path)
     try:
         if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
             return _read_sheet(pd.ExcelFile(io.BytesIO(raw), engine="calamine"), sheet, path)
-        encoding = encoding or chardet.detect(raw, include_encodings=_ENCODINGS)["encoding"]
-        text = io.StringIO(raw.decode(encoding or "utf-8"))
+        text = io.StringIO(decode(raw, path.name, encoding))
         return pd.read_csv(text, float_precision="round_trip", low_memory=False, **_MISSING)
     except DataError:
         raise

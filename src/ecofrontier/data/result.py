@@ -9,7 +9,7 @@ import pandas as pd
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Result:
-    """Tables, as DataFrame attributes, with the settings that made them. The first is the main one."""
+    """Tables, as DataFrame attributes with the main one first, and the settings behind them."""
 
     name: str  # of the method, as a paper would cite it
     settings: Mapping[str, object]  # every keyword, with defaults filled in

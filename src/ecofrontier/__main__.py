@@ -1,0 +1,3 @@
+from ecofrontier.cli import main
+
+main()

@@ -1,0 +1,113 @@
+"""The command line. Each command imports what it needs, so that --help is quick."""
+
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ecofrontier import __version__
+from ecofrontier.data.errors import DataError, counted, listing
+from ecofrontier.lp.progress import Watcher, watching
+
+app = typer.Typer(
+    help="How green and efficient cities and regions are, why, and what each should change.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+StudyFile = Annotated[Path, typer.Argument(metavar="STUDY", help="The study file (.toml).")]
+
+
+@app.callback(invoke_without_command=True)
+def _options(version: Annotated[bool, typer.Option("--version", help="Show it.")] = False) -> None:
+    if version:
+        print(f"ecofrontier {__version__}")
+        raise typer.Exit
+
+
+@app.command()
+def demo(
+    out: Annotated[Path, typer.Option(help="The folder to write to.")] = Path("ecofrontier-demo"),
+) -> None:
+    """Write a simulated example and its study file, then run it."""
+    from ecofrontier.study.demo import write_demo
+
+    run(write_demo(out), out)
+
+
+@app.command()
+def check(study: StudyFile) -> None:
+    """Report the problems of a study and its data, and run nothing."""
+    from ecofrontier.study.runner import check_study
+
+    sound = check_study(study)
+    steps = listing((task.name for task in sound.plan.tasks), most=30)
+    print(f"No problems in {study.name} or its {counted(len(sound.table), 'row')}. Steps: {steps}.")
+
+
+@app.command()
+def run(
+    study: StudyFile,
+    out: Annotated[
+        Path | None, typer.Option(help="The results folder. By default STUDY-results.")
+    ] = None,
+) -> None:
+    """Run a study, and write its report, workbook, tables and figures."""
+    out = out or study.with_name(f"{study.stem}-results")
+    with _progress_bars():
+        from ecofrontier.study.runner import run_study
+
+        results = run_study(study, out=out)
+    for name, result in results.items():
+        print(f"{name}: {result.name}", *(f"  Note: {note}" for note in result.notes), sep="\n")
+    print(f"Open {out / 'report.html'}")
+
+
+@contextmanager
+def _progress_bars() -> Iterator[None]:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    console = Console(stderr=True, markup=False, highlight=False)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    bars = Progress(*columns, console=console, disable=not console.is_terminal)
+
+    class Bars(Watcher):
+        def begin(self, title: str) -> None:
+            self.finish()
+            self.bar, self.total = bars.add_task(title, total=None), 0
+
+        def finish(self) -> None:
+            if bars.tasks:
+                bars.update(self.bar, total=1, completed=1)
+
+        def expect(self, amount: int) -> None:
+            # One more than is known of, since a stage may go on to expect more.
+            self.total += amount
+            bars.update(self.bar, total=self.total + 1)
+
+        def advance(self, amount: int) -> None:
+            bars.advance(self.bar, amount)
+
+        def announce(self, message: str) -> None:
+            console.print(message, soft_wrap=True)
+
+    watcher = Bars()
+    with bars, watching(watcher):
+        yield
+        watcher.finish()
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # names that the console cannot show
+    try:
+        app(prog_name="ecofrontier")
+    except DataError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

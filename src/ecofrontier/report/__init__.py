@@ -1,0 +1,1 @@
+"""Charts, the HTML report, the workbook and CSV tables. Consumes results only."""

@@ -1,0 +1,59 @@
+"""`plot` and `save`, for any result."""
+
+import tempfile
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from ecofrontier.data.errors import DataError, require_choice
+from ecofrontier.data.result import Result
+from ecofrontier.report.charts import styled
+from ecofrontier.report.page import Chapter, page
+from ecofrontier.report.sections import section_for
+from ecofrontier.report.spreadsheets import csv_bytes, workbook_bytes
+
+
+def plot(result: Result, *, figure: str | None = None) -> Any:
+    """One of the result's figures in the report, as an Altair chart: by default the first.
+
+    A notebook shows the chart, and its `.save("name.svg")` writes SVG, PNG or PDF.
+    """
+    _require_result(result)
+    figures = {each.name: each for each in section_for(result).figures}
+    if not figures:
+        raise DataError(f"This result ({result.name}) has nothing to draw.")
+    figure = figure or next(iter(figures))
+    require_choice("figure", figure, figures)
+    return styled(figures[figure].chart.properties(title=figures[figure].title))
+
+
+def save(result: Result, path: str | PathLike[str]) -> None:
+    """Write every table (.xlsx), the main table (.csv) or the result's report (.html)."""
+    _require_result(result)
+    path = Path(path)
+    formats = {
+        ".xlsx": lambda: workbook_bytes({"": result}),
+        ".csv": lambda: csv_bytes(next(iter(result.tables.values()))),
+        ".html": lambda: page([Chapter.of("result", result)], title=result.name).encode(),
+    }
+    require_choice("The file's ending", path.suffix.lower(), formats)
+    content = formats[path.suffix.lower()]()
+    try:
+        # A file that is already there stays whole until the new one is.
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            draft = Path(folder, path.name)
+            draft.write_bytes(content)
+            draft.replace(path)
+    except OSError as error:
+        raise DataError(
+            f"Cannot write {path}: {error.strerror}. Check that its folder exists, and that the "
+            "file is not open in another program."
+        ) from None
+
+
+def _require_result(result: object) -> None:
+    if not isinstance(result, Result):
+        raise DataError(
+            "The first argument must be what a method such as ecofrontier.efficiency returns, "
+            f"not {type(result).__name__}."
+        )

@@ -1,0 +1,91 @@
+"""What sections say of any score that each unit has in each period."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ecofrontier.data.errors import counted, listing
+from ecofrontier.data.keys import Keys
+from ecofrontier.report import charts
+from ecofrontier.report.section import Figure
+
+EVERYONE = "All units"
+
+
+def period_labels(keys: Keys) -> list[str]:
+    """The periods as text, in order of time."""
+    return pd.Index(keys.periods).astype(str).tolist() if keys.period is not None else [""]
+
+
+def observations(keys: Keys, **columns: Any) -> pd.DataFrame:
+    """`columns` beside each row's `label` (its unit), `period` and `group`, all as text."""
+    frame = {
+        "label": np.array([str(unit) for unit in keys.units], object)[keys.unit_codes],
+        "period": np.array(period_labels(keys), object)[keys.period_codes],
+    }
+    if keys.group is not None:
+        frame["group"] = pd.Index(keys.column(keys.group, np.arange(len(keys)))).astype(str)
+    return pd.DataFrame(frame | {name: np.asarray(values) for name, values in columns.items()})
+
+
+def latest(rows: pd.DataFrame, keys: Keys) -> pd.DataFrame:
+    """The `observations` of the last period."""
+    return rows[rows["period"] == period_labels(keys)[-1]]
+
+
+def in_latest(keys: Keys) -> str:
+    """ " in 2019", or nothing for a cross-section."""
+    return f" in {period_labels(keys)[-1]}" if keys.period is not None else ""
+
+
+def leaders_and_laggards(rows: pd.DataFrame, keys: Keys) -> list[str]:
+    """A sentence on who has the highest and lowest `value` in the last period."""
+    last = latest(rows, keys).dropna(subset="value")
+    last = last.sort_values("value", ascending=False, kind="stable")
+    if len(last) < 2:
+        return []
+    best = last["value"].iloc[0]
+    top = last[np.isclose(last["value"], best, rtol=1e-9, atol=0)]
+    if len(top) == len(last):
+        return [f"All {len(last):,} units score {best:.3f}{in_latest(keys)}."]
+
+    def named(part: pd.DataFrame) -> str:
+        return listing(f"{a} ({b:.3f})" for a, b in zip(part["label"], part["value"], strict=True))
+
+    few = min(3, len(last) // 2, len(last) - len(top))
+    lead = f"The highest score{'s' * (few > 1)}{in_latest(keys)}: {named(last.head(few))}."
+    if len(top) > 1:
+        lead = (
+            f"{counted(len(top), 'unit')} share the highest score{in_latest(keys)} ({best:.3f}): "
+            f"{listing(top['label'], most=4)}."
+        )
+    return [f"{lead} The lowest: {named(last.tail(few)[::-1])}."]
+
+
+def trend_figure(rows: pd.DataFrame, keys: Keys, what: str) -> list[Figure]:
+    """The mean `value` in each period, for all units and for each group."""
+    if len(keys.periods) < 2:
+        return []
+    means = rows.groupby("period", as_index=False)["value"].mean().assign(series=EVERYONE)
+    reading = "Each line is a plain mean over units."
+    title = f"Mean {what} over time"
+    if "group" in rows:
+        sizes = rows["group"].value_counts()
+        shown = rows[rows["group"].isin(sizes.index[: len(charts.COLOURS)])]
+        groups = shown.groupby(["group", "period"], as_index=False)["value"].mean()
+        means = pd.concat([means, groups.rename(columns={"group": "series"})])
+        title += f", by {keys.group}"
+        if len(sizes) > len(charts.COLOURS):
+            reading += f" The {len(charts.COLOURS)} largest of {len(sizes)} groups are drawn."
+    if len(keys) < len(keys.units) * len(keys.periods):
+        reading += " Some units lack some periods, so a mean can move because its units change."
+    chart = charts.trends(means, period_labels(keys), f"Mean {what}", EVERYONE)
+    return [Figure("trend", title, chart, reading)]
+
+
+def ranking_figure(rows: pd.DataFrame, keys: Keys, what: str, reading: str) -> Figure:
+    """The last period's `value`, with `lower` and `upper` if the rows have them."""
+    last = latest(rows, keys).filter(["label", "value", "lower", "upper"])
+    reading += charts.ranking_extent(int(last["value"].count()))
+    return Figure("ranking", f"Ranking{in_latest(keys)}", charts.ranking(last, what), reading)

@@ -1,0 +1,157 @@
+"""The section on `efficiency`."""
+
+import numpy as np
+import pandas as pd
+
+from ecofrontier.data.errors import counted, listing
+from ecofrontier.dea.efficiency import Efficiency
+from ecofrontier.report import charts, scores
+from ecofrontier.report.section import Figure, Section, Table
+
+
+def section(result: Efficiency) -> Section:
+    keys, table = result.panel.keys, result.scores
+    rows = scores.observations(
+        keys,
+        value=result.summary_scores,
+        efficient=table["efficient"],
+        rank=table["rank"],
+        score=table["score"].fillna(result.summary_scores),
+        returns=table["returns_to_scale"],
+    )
+    room = _room(result)
+    reading = "Higher is better, and 1 is on the frontier of best practice."
+    if result.settings["super_efficiency"]:
+        reading += " Above 1, a unit could do worse and still be on the frontier."
+    return Section(
+        title="Efficiency",
+        findings=[
+            *_level(result, rows),
+            *scores.leaders_and_laggards(rows.assign(value=rows["score"]), keys),
+            *_groups(result, rows),
+            *_largest_room(result, room),
+        ],
+        blocks=[
+            *scores.trend_figure(rows, keys, "score"),
+            scores.ranking_figure(rows, keys, "Score", reading),
+            _ranking_table(result, rows),
+            *_room_blocks(result, room),
+        ],
+    )
+
+
+def _level(result: Efficiency, rows: pd.DataFrame) -> list[str]:
+    keys = result.panel.keys
+    last = scores.latest(rows, keys)
+    if not last["value"].count():
+        return [f"No unit has a score{scores.in_latest(keys)}."]
+    efficient = int(last["efficient"].sum())
+    sentence = (
+        f"The mean score{scores.in_latest(keys)} is {last['value'].mean():.3f}, where 1 is best "
+        f"practice, and {efficient:,} of {counted(len(last), 'unit')} "
+        f"{'is' if efficient == 1 else 'are'} efficient."
+    )
+    if len(keys.periods) > 1:
+        start = scores.period_labels(keys)[0]
+        sentence += f" In {start} it was {rows.loc[rows['period'] == start, 'value'].mean():.3f}."
+        if result.settings["frontier"] != "global":
+            sentence += " Each period has its own frontier, so the difference is not progress."
+    return [sentence]
+
+
+def _groups(result: Efficiency, rows: pd.DataFrame) -> list[str]:
+    keys = result.panel.keys
+    if "group" not in rows:
+        return []
+    means = scores.latest(rows, keys).groupby("group")["value"].mean().dropna()
+    if means.round(3).nunique() < 2:
+        return []
+    return [
+        f"By {keys.group}, the mean{scores.in_latest(keys)} is highest for {means.idxmax()} "
+        f"({means.max():.3f}) and lowest for {means.idxmin()} ({means.min():.3f})."
+    ]
+
+
+def _ranking_table(result: Efficiency, rows: pd.DataFrame) -> Table:
+    keys = result.panel.keys
+    last = scores.latest(rows, keys).set_index("label")
+    by_unit = rows.groupby("label", sort=False)
+    units = by_unit["value"].mean()
+    when = scores.in_latest(keys)
+    columns = {"Rank": last["rank"], "Unit": units.index.to_series()}
+    if "group" in rows:
+        columns["Group"] = by_unit["group"].last()
+    columns[f"Score{when}"] = last["score"]
+    if len(keys.periods) > 1:
+        columns["Mean of all periods"] = units
+    columns["Returns to scale"] = last["returns"].replace("unknown", None)
+    columns["Learns most from"] = _main_peers(result).reindex(last.index[~last["efficient"]])
+    frame = pd.DataFrame(columns, index=units.index).sort_values("Rank", kind="stable")
+    return Table(
+        f"Every unit's rank{when}",
+        frame,
+        "Click a heading to sort. With increasing returns to scale a unit would gain from being "
+        "larger, and with decreasing returns from being smaller. It learns most from the peer "
+        "with the greatest weight in its target.",
+        {"Rank": ".0f", f"Score{when}": ".3f", "Mean of all periods": ".3f"},
+    )
+
+
+def _main_peers(result: Efficiency) -> pd.Series:
+    keys, peers = result.panel.keys, result.peers
+    if keys.period is not None:
+        peers = peers[peers[keys.period] == keys.periods[-1]]
+    main = peers.sort_values("weight", kind="stable").drop_duplicates(keys.unit, keep="last")
+    names = main["peer"].astype(str)
+    if keys.period is not None:
+        names = names + " in " + main["peer_period"].astype(str)
+    return names.set_axis(main[keys.unit].astype(str))
+
+
+def _room(result: Efficiency) -> pd.DataFrame:
+    """The last period's totals of each variable, over the rows that have a target."""
+    panel, targets = result.panel, result.targets
+    if panel.period is not None:
+        targets = targets[targets[panel.period] == panel.keys.periods[-1]]
+    targets = targets.dropna(subset="target")
+    totals = targets.groupby("variable")[["actual", "target"]].sum().reindex(panel.variables)
+    counts = [len(panel.inputs), len(panel.outputs), len(panel.bads)]
+    totals["role"] = np.repeat(["Input to save", "Output to gain", "Bad output to cut"], counts)
+    positive = totals["actual"].where(totals["actual"] > 0)
+    totals["change"] = (totals["target"] - totals["actual"]) / positive
+    return totals
+
+
+def _largest_room(result: Efficiency, room: pd.DataFrame) -> list[str]:
+    changes = room["change"][room["change"].abs() >= 0.0005].sort_values(key=abs, ascending=False)
+    if changes.empty:
+        return []
+    moves = [
+        f"total {name} would {'rise' if change > 0 else 'fall'} by {abs(change):.1%}"
+        for name, change in changes.head(3).items()
+    ]
+    when = scores.in_latest(result.panel.keys)
+    return [f"If every unit had reached its target{when}, {listing(moves)}."]
+
+
+def _room_blocks(result: Efficiency, room: pd.DataFrame) -> list[Figure | Table]:
+    when = scores.in_latest(result.panel.keys)
+    names = room.index.astype(str)
+    sizes = pd.DataFrame({"label": names, "value": room["change"].abs(), "series": room["role"]})
+    table = room[["actual", "target", "change"]].set_axis(["Actual", "Target", "Change"], axis=1)
+    table.insert(0, "Indicator", names)
+    return [
+        Figure(
+            "room",
+            f"Room for improvement by indicator{when}",
+            charts.bars(sizes, "Share of the actual total", ".1%"),
+            "How much each total would change if every unit moved to its target on the frontier. "
+            "Large units count for more.",
+        ),
+        Table(
+            f"Totals and targets{when}",
+            table,
+            "In the data's own units. The workbook has each unit's targets.",
+            {"Change": "+.1%"},
+        ),
+    ]

@@ -1,0 +1,1 @@
+"""Seeded simulators whose truth is known: for the demo, the tests and the benchmarks."""

@@ -1,0 +1,1 @@
+"""The study file: its schema, its steps and the runner."""

@@ -1,0 +1,40 @@
+"""The steps that a study can have. Each is the public function of that name.
+
+A step's keys are read from the function's signature. Its first argument says whether it takes the
+study's `panel` or its `frame`; a frame step's `unit`, `period` and `group` come from [data].
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+
+def _main_table(result: Any) -> pd.DataFrame:
+    return next(iter(result.tables.values()))
+
+
+@dataclass(frozen=True)
+class Step:
+    offers: tuple[str, ...] = ()  # the columns that later steps can name, as STEP.COLUMN
+    table: Callable[[Any], pd.DataFrame] = _main_table  # the result's table that has them
+    # The keys that follow [efficiency]'s, unless the step sets its own `model`.
+    follows: tuple[str, ...] = ("model", "disposability")
+
+
+STEPS = {
+    "efficiency": Step(
+        offers=("score", "rank", "crs_score", "vrs_score", "scale_efficiency"),
+        table=lambda result: result.scores.assign(score=result.summary_scores),
+    ),
+    "productivity": Step(
+        offers=(
+            "tfp",
+            "efficiency_change",
+            "technical_change",
+            "pure_efficiency_change",
+            "scale_change",
+        )
+    ),
+}

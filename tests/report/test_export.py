@@ -1,0 +1,81 @@
+import csv
+import itertools
+
+import openpyxl
+import pandas as pd
+import pytest
+from studies import ROLES, cities
+
+import ecofrontier as ef
+from ecofrontier.report.page import svg
+from ecofrontier.report.sections import section_for
+
+HOSTILE = ["=1+1", "<script>alert(1)</script>", "<r><t>x</t></r>", "@SUM(A1)", "http://a.example"]
+
+
+@pytest.fixture(scope="module")
+def hostile():
+    frame = cities()
+    frame["city"] = frame["city"].replace(dict(zip(frame["city"].unique(), HOSTILE, strict=False)))
+    return ef.efficiency(ef.Panel(frame, **ROLES))
+
+
+def test_names_stay_text_in_a_workbook(hostile, tmp_path):
+    ef.save(hostile, tmp_path / "x.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "x.xlsx")
+    assert book.sheetnames == ["scores", "targets", "peers", "prices", "about"]
+    names = book["scores"]["A"]
+    assert {cell.data_type for cell in names} == {"s"}
+    assert set(HOSTILE) <= {cell.value for cell in names}
+    assert not any(cell.hyperlink for cell in names)
+
+
+def test_names_stay_text_in_a_csv_file(hostile, tmp_path):
+    ef.save(hostile, tmp_path / "x.csv")
+    with (tmp_path / "x.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert {"'=1+1", "'@SUM(A1)", HOSTILE[1]} <= {row[0] for row in csv.reader(file)}
+
+
+def test_names_stay_text_in_a_page_and_a_figure(hostile, tmp_path):
+    ef.save(hostile, tmp_path / "x.html")
+    drawn = svg(ef.plot(hostile, figure="ranking").to_dict())
+    for text in ((tmp_path / "x.html").read_text("utf-8"), drawn):
+        assert "<script>alert" not in text
+        assert "&lt;script&gt;alert" in text
+
+
+def shapes():
+    frame = cities()
+    yield ef.Panel(frame, **ROLES, group="stage")
+    yield ef.Panel(frame.sample(frac=0.7, random_state=0), **ROLES)
+    yield ef.Panel(frame.assign(year=pd.to_datetime(frame["year"].astype(str))), **ROLES)
+    yield ef.Panel(frame[frame["year"] == 2023], **(ROLES | {"period": None}))
+    yield ef.Panel(frame[frame["city"] == "City 01"], **ROLES)
+    yield ef.Panel(frame.assign(capital=1, labour=1, gdp=1, so2=0), **ROLES)
+
+
+@pytest.mark.parametrize(("panel", "model"), list(itertools.product(shapes(), ["sbm", "ddf"])))
+def test_every_shape_of_panel_gets_valid_charts_and_sentences(panel, model):
+    options = {"model": model, "frontier": "period", "super_efficiency": True}
+    results = [ef.efficiency(panel, **options)]
+    results += [ef.productivity(panel, **options)] if panel.period else []
+    for section in map(section_for, results):
+        assert section.findings
+        assert "nan" not in " ".join(section.findings)
+        for figure in section.figures:
+            assert svg(figure.chart.to_dict(validate=True)).startswith("<svg")
+
+
+def test_an_extreme_score_does_not_drive_the_reported_mean():
+    frame = pd.DataFrame({"city": list("ABCD"), "x": [1, 50, 100, 100], "y": 1})
+    panel = ef.Panel(frame, unit="city", inputs="x", outputs="y")
+    result = ef.efficiency(panel, model="radial", rts="crs", super_efficiency=True)
+    assert result.scores["score"][0] == pytest.approx(50)
+    assert "mean score is 0.510" in section_for(result).findings[0]  # (2 + 0.02 + 2 * 0.01) / 4
+
+
+def test_save_names_what_it_cannot_do(hostile, tmp_path):
+    with pytest.raises(ef.DataError, match="ending"):
+        ef.save(hostile, tmp_path / "x.pdf")
+    with pytest.raises(ef.DataError, match="folder exists"):
+        ef.save(hostile, tmp_path / "nowhere/x.xlsx")
