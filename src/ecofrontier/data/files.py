@@ -6,11 +6,17 @@ import chardet
 
 from ecofrontier.data.errors import DataError, suggestion
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252"]
+MOST_BYTES = 500 * 10**6
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
 
 
 def read_bytes(path: Path) -> bytes:
     try:
+        if (size := path.stat().st_size) > MOST_BYTES:
+            raise DataError(
+                f"{path.name} is {size / 1e6:,.0f} MB, and the limit is {MOST_BYTES / 1e6:,.0f} "
+                "MB. Keep only the rows and columns that the study needs."
+            )
         return path.read_bytes()
     except FileNotFoundError:
         alike = [other.name for other in path.parent.glob(f"*{path.suffix}")]
@@ -21,10 +27,13 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(raw: bytes, name: str, encoding: str | None = None) -> str:
-    encoding = encoding or chardet.detect(raw, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    if encoding is None:
+        found = chardet.detect(raw, include_encodings=_ENCODINGS, max_bytes=len(raw) + 1)
+        encoding = found["encoding"] or "utf-8"
     try:
-        return raw.decode(encoding)
+        return raw.decode(encoding).removeprefix("\ufeff")
     except (UnicodeError, LookupError):
         raise DataError(
-            f"{name} is not text in the encoding {encoding}. Save it as UTF-8."
+            f"{name} is not text in the encoding {encoding}. Save it as UTF-8, or name its "
+            'encoding, as in encoding="gbk".'
         ) from None

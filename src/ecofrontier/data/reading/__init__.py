@@ -1,0 +1,87 @@
+"""`read_table`: a file, as people save it, as a DataFrame."""
+
+import re
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from ecofrontier.data.errors import DataError, require_choice
+from ecofrontier.data.files import decode, read_bytes
+from ecofrontier.data.reading.delimited import read_delimited
+from ecofrontier.data.reading.request import Request
+from ecofrontier.data.reading.typed import read_parquet, read_stata
+from ecofrontier.data.reading.webpages import read_webpage
+from ecofrontier.data.reading.workbooks import read_workbook
+
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_STATA_START = re.compile(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01")
+_MARKUP_START = re.compile(r"\s*(<(!|\?xml|html|head|body|meta|table|style|div)|MIME-V)", re.I)
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+
+
+def read_table(
+    path: str | PathLike[str],
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    header_row: int | None = None,
+    separator: str | None = None,
+) -> pd.DataFrame:
+    """Read a CSV, TSV, xlsx, xls, ods, Stata or Parquet file, whatever its name ends in.
+
+    The table is laid out as in the file, with its header found and its numbers parsed.
+    `frame.attrs["notes"]` says what was set aside, such as titles and footnotes.
+
+    The keywords settle what the file leaves open: the workbook's `sheet`, the text's `encoding`,
+    the `decimal` mark, the `separator` of columns, and the `header_row`, which counts from 1 as
+    a spreadsheet does and is 0 for a table with no header.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     file = Path(folder, "gdp.csv")
+    ...     _ = file.write_text("GDP\\ncity;2023年\\n北 京;1.234,5\\n", "utf-8")
+    ...     read_table(file).to_dict("list")
+    {'city': ['北京'], '2023': [1234.5]}
+    """
+    path = Path(path)
+    require_choice("decimal", "." if decimal is None else decimal, (".", ","))
+    if header_row is not None and header_row < 0:
+        raise DataError(f"header_row cannot be {header_row}. Rows count from 1; 0 is no header.")
+    if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
+        raise DataError(f'separator cannot be "{separator}". Give one character, such as ";".')
+    if path.name.startswith(("~$", ".~lock.")):
+        raise DataError(
+            f"{path.name} is the lock file that a spreadsheet program keeps beside an open "
+            "workbook, and holds no data. Name the workbook itself."
+        )
+    request = Request(path.name, sheet, encoding, decimal, header_row, separator)
+    frame = _read(read_bytes(path), request)
+    frame.attrs = {"notes": tuple(request.notes)}
+    return frame
+
+
+def _read(raw: bytes, request: Request) -> pd.DataFrame:
+    if raw.startswith(_WORKBOOK_STARTS):
+        return read_workbook(raw, request)
+    if request.sheet is not None:
+        request.notes.append(f'{request.name} has no sheets, so "{request.sheet}" is not used.')
+    if raw.startswith(b"PAR1") and b"\x00" in raw[:1000]:
+        return read_parquet(raw, request)
+    if _STATA_START.match(raw):
+        return read_stata(raw, request)
+    unreadable = DataError(
+        f"{request.name} is damaged, protected or not a table: it is neither text nor a workbook, "
+        "Stata or Parquet file. Download it again, or open it and save it as xlsx or CSV."
+    )
+    try:
+        text = decode(raw, request.name, request.encoding)
+    except DataError:
+        if b"\x00" in raw[:4096] and request.encoding is None:
+            raise unreadable from None
+        raise
+    if _CONTROL.search(text, 0, 4096) or "\x00" in text or text.startswith("%PDF"):
+        raise unreadable
+    return (read_webpage if _MARKUP_START.match(text) else read_delimited)(text, request)
