@@ -77,6 +77,8 @@ SAVED = {
     "empty lines": "\n,city,,year,gdp,\n,北京,,2020,1234.5,\n,,,,,\n,天津,,2021,20.25,\n",
     "spaces": " city\u200b,year ,gdp\n北\u3000京,2020年,１２３４．５\n 天 津,2021.0,20.25\xa0\n",
     "flags": "city,year,gdp\n北京,2020,1 234.5 p\n天津,2021,20.25①\n",
+    "total": f"{PLAIN}合计,,1254.75\n",
+    "padded with NUL": PLAIN.replace("北京", "北京\0"),
     "units row": PLAIN.replace("gdp\n", "gdp\n,,亿元\n"),
     "two languages": PLAIN.replace("gdp\n", "gdp\n城市,年份,产值\n"),
     "header on each page": PLAIN.replace("天津", "city,year,gdp\n天津"),
@@ -107,13 +109,32 @@ def test_what_is_set_aside_is_noted(read):
 
 
 @pytest.mark.parametrize(
-    "row", ["Tibet,,", "Tibet", "Tibet,-,-", "Tibet,1o,2o", "Hong Kong SAR (China),,", "西藏,,"]
+    "row",
+    [
+        "Tibet,,",
+        "Tibet",
+        "Tibet,-,-",
+        "Tibet,1o,2o",
+        "Hong Kong SAR (China),,",
+        "西藏,,",
+        "S. Korea,,",
+        "NA,x,x",
+        "Tibet,secret,withheld",
+    ],
 )
 def test_a_unit_without_figures_is_neither_header_nor_footnote(read, row):
-    table = read(f"city,k,gdp\n{row}\nA,1,2\nB,3,4\nC,5,6\n{row}x\n".replace(",x", ","))
+    table = read(f"city,k,gdp\n{row}\nA,1,2\nB,3,4\nC,5,6\n{row}\n")
     assert list(table) == ["city", "k", "gdp"]
     assert len(table) == 5
     assert read(f"city,k,gdp\nA,1,2\nB,3,4\n{row}\n")["city"].iloc[-1] == row.split(",")[0]
+
+
+def test_a_unit_named_total_stays(read):
+    assert read("firm,gdp\nBP,1\nShell,2\nTotal,4\n")["gdp"].tolist() == [1, 2, 4]
+
+
+def test_an_accent_is_one_letter_however_it_is_stored(read):
+    assert read("u,x\nCo\u0302te,1\nC\xf4te,2\n")["u"].tolist() == ["Côte", "Côte"]
 
 
 def test_codes_stay_text_and_missing_marks_are_gaps(read):
@@ -168,6 +189,7 @@ def test_a_long_file_is_read_like_a_short_one(read, options):
     table["code"] = [*map(str, range(2999)), "007"]
     text = table.to_csv(index=False, na_rep="..", **options)
     same(read(f"Title\n\n{text}\nSource: simulated\n"), table)
+    same(read(text.replace("\n", "\r\n")), table)
     with pytest.raises(DataError, match=r"Row 3,002 .* more cells"):
         read(text + options.get("sep", ",").join("1234567"))
 

@@ -28,7 +28,9 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(raw: bytes, name: str, encoding: str | None = None) -> str:
     if encoding is None:
-        found = chardet.detect(raw, include_encodings=_ENCODINGS, max_bytes=len(raw) + 1)
+        # The first letter beyond ASCII may be in the last row.
+        enough = 1000 if raw.isascii() else len(raw)
+        found = chardet.detect(raw, include_encodings=_ENCODINGS, max_bytes=enough)
         encoding = found["encoding"] or "utf-8"
     try:
         return raw.decode(encoding).removeprefix("\ufeff")

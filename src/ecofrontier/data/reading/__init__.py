@@ -18,7 +18,7 @@ from ecofrontier.data.reading.workbooks import read_workbook
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _STATA_START = re.compile(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01")
 _MARKUP_START = re.compile(r"\s*(<(!|\?xml|html|head|body|meta|table|style|div)|MIME-V)", re.I)
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
 
 
 def read_table(
@@ -82,6 +82,10 @@ def _read(raw: bytes, request: Request) -> pd.DataFrame:
         if b"\x00" in raw[:4096] and request.encoding is None:
             raise unreadable from None
         raise
-    if _CONTROL.search(text, 0, 4096) or "\x00" in text or text.startswith("%PDF"):
+    if _CONTROL.search(text, 0, 4096) or text.startswith("%PDF") or "\x00" in text[-2:]:
         raise unreadable
-    return (read_webpage if _MARKUP_START.match(text) else read_delimited)(text, request)
+    if _MARKUP_START.match(text):
+        return read_webpage(text, request)
+    data = raw if text.isascii() and len(text) == len(raw) else text.encode()
+    del raw, text
+    return read_delimited(data.replace(b"\x00", b"") if b"\x00" in data else data, request)

@@ -1,6 +1,7 @@
 """What one cell holds: a name, a missing mark or a number as people type it."""
 
 import re
+import unicodedata
 from typing import Any, NamedTuple
 
 _INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2060\ufeff\xad\x1a]")
@@ -59,6 +60,7 @@ def tidy(cell: Any) -> str:
         return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
     if cell.isalnum():
         return cell
+    cell = unicodedata.normalize("NFC", cell)
     if guarded := _GUARDED.fullmatch(cell):
         cell = guarded[1] or guarded[2] or ""
     return _BETWEEN_HAN.sub("", " ".join(_INVISIBLE.sub("", cell).split()))

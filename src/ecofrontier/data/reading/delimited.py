@@ -3,10 +3,12 @@
 import csv
 import io
 import re
+import tempfile
 import warnings
 from collections import Counter
 from collections.abc import Iterable
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -30,20 +32,22 @@ _EXACT = (
 )
 
 
-def read_delimited(text: str, request: Request) -> pd.DataFrame:
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    declared = re.match(r'"?sep=([\t -~])"?[,;]*(?=\n)', text)
-    text = text[declared.end() :] if declared else text
-    data = text.encode()
+def read_delimited(data: bytes, request: Request) -> pd.DataFrame:
+    """The table in UTF-8 text."""
+    if b"\r" in data and re.search(rb"\r(?!\n)", data):
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    separator = request.separator
+    if declared := re.match(rb'"?sep=([\t -~])"?[,;]*(?=\r?\n)', data):
+        data, separator = data[declared.end() :], separator or declared[1].decode()
     try:
-        separator = request.separator or (declared[1] if declared else _separator(text[:100_000]))
+        separator = separator or _separator(data[:100_000].decode(errors="ignore"))
         source = io.BytesIO(data)
         records = _records(map(bytes.decode, source), separator)
         rows = list(islice(records, _FIRST_ROWS + (request.header_row or 0)))
     except csv.Error:
         raise _unclosed(request) from None
-    request.require_size(data.count(b"\n"), max(map(len, rows), default=0))
+    lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+    request.require_size(lines, max(map(len, rows), default=0))
     _require_closed(chain.from_iterable(rows), max(map(len, rows), default=0), separator, request)
     header = find_header(rows, request)
     body = rows[header.rows.stop :]
@@ -53,7 +57,11 @@ def read_delimited(text: str, request: Request) -> pd.DataFrame:
         source.seek(0)
         for _ in islice(_records(map(bytes.decode, source), separator), header.rows.stop):
             pass
-        columns, mark = _read_long(data[source.tell() :], columns, separator, header, request)
+        # pandas uses several cores only on a named file that holds nothing but the rows.
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "rows.csv")
+            file.write_bytes(memoryview(data)[source.tell() :])
+            columns, mark = _read_long(file, data, columns, separator, header, request)
     return table_of_columns(columns, header, rows, request, mark, plain_point=separator != ";")
 
 
@@ -119,10 +127,10 @@ def _require_aligned(
 
 
 def _read_long(
-    body: bytes, first: list[Cells], separator: str, header: Header, request: Request
+    file: Path, data: bytes, first: list[Cells], separator: str, header: Header, request: Request
 ) -> tuple[list[Cells], str | None]:
     """The columns, as numbers where pandas cannot misread them, and their decimal mark."""
-    proved = [proofs(column[:200]) for column in first]
+    proved = [proofs(column[:100]) for column in first]
     mark = request.decimal or prevailing(sum(proved, Counter[str]()))
     plain = re.compile(r"-?(0|[1-9]\d{0,14})" + (rf"([{mark}]\d+)?([eE][-+]?\d+)?" if mark else ""))
     typed = set()
@@ -135,7 +143,7 @@ def _read_long(
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             frame = pd.read_csv(
-                io.BytesIO(body),
+                file,
                 sep=separator,
                 header=None,
                 names=range(len(first)),
@@ -152,7 +160,7 @@ def _read_long(
 
     try:
         columns = parse(typed)
-        doubtful = _doubtful({k: columns[k] for k in typed}, body, mark)
+        doubtful = _doubtful({k: columns[k] for k in typed}, data, mark)
         if doubtful:
             columns |= parse(set(), doubtful)
     except pd.errors.ParserError as error:
@@ -160,36 +168,38 @@ def _read_long(
         if not line:
             raise _unclosed(request) from None
         raise _overfull(int(line[1]) + header.rows.stop, separator, request) from None
-    if b'"' in body and body.count(b"\n") > len(columns[0]):
+    if b'"' in data and data.count(b"\n") > header.rows.stop + len(columns[0]):
         texts = (column for column in columns.values() if column.dtype == object)
         _require_closed(chain.from_iterable(texts), len(columns), separator, request)
     return list(columns.values()), mark
 
 
-def _doubtful(typed: dict[int, Cells], body: bytes, mark: str | None) -> list[int]:
+def _doubtful(typed: dict[int, Cells], data: bytes, mark: str | None) -> list[int]:
     """The columns to read again as text: they may hold codes, or 1.234 meaning 1234."""
     doubtful, whole = [], []
     for k, cells in typed.items():
         numbers = cells
         if cells.dtype == object:
             numbers = np.array([c for c in cells.tolist() if not isinstance(c, str)], dtype=float)
+        if mark and (np.modf(numbers[:50])[0] > 0).any():
+            continue
         known = numbers[~np.isnan(numbers)]
-        if mark is None and known.dtype.kind == "f" and b"." in body:
+        if mark is None and known.dtype.kind == "f" and b"." in data:
             doubtful.append(k)
         elif (known == np.trunc(known)).all():
             if np.abs(known).max(initial=0) >= 10 ** (LONG_CODE - 1):
                 doubtful.append(k)
             else:
                 whole.append(k)
-    return doubtful + (whole if whole and _has_leading_zero(body, mark or ".") else [])
+    return doubtful + (whole if whole and _has_leading_zero(data, mark or ".") else [])
 
 
-def _has_leading_zero(body: bytes, mark: str) -> bool:
-    codes = np.frombuffer(body, np.uint8)
+def _has_leading_zero(data: bytes, mark: str) -> bool:
+    codes = np.frombuffer(data, np.uint8)
     inside = np.zeros(256, dtype=bool)
     inside[list(b"0123456789-+" + mark.encode())] = True
-    for start in range(0, len(codes), 2**20):
-        part = codes[start : start + 2**20 + 2]
+    for start in range(0, len(codes), 2**17):
+        part = codes[start : start + 2**17 + 2]
         found = (part[1:-1] == ord("0")) & (part[2:] - ord("0") < 10) & (part[:-2] - ord("0") > 9)
         before = part[:-2][found]
         if (~inside[before] & (before < ord("A"))).any() or (before == ord("|")).any():

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from ecofrontier.data.errors import DataError, listing
-from ecofrontier.data.reading.cells import is_missing, number, tidy, year
+from ecofrontier.data.reading.cells import BLANKS, is_missing, number, tidy, year
 from ecofrontier.data.reading.request import Request
 
 Rows = Sequence[Sequence[Any]]
@@ -16,11 +16,18 @@ Row = list[str]
 _ROWS_SEARCHED = 120
 _REMARK = re.compile(
     r"[(（]?(注释?|备注|附注|说明|单位|(数据|资料)?来源|notes?|sources?|units?|last updated?"
-    r"|data (source|from \w+)|special value|available flags|footnotes?) ?\d* ?[:：]|# |©",
+    r"|data (source|from \w+)|special value|available flags|footnotes?) ?\d* ?[:：]|# |©|```",
     re.I,
 )
-_SENTENCE = re.compile(r".*([:：。]|\w+ \w+ \w+ [a-z]{4,}\.$)|[*†①-⑳]|[(\[（]?\w[)\]）.、] ?\D")
+_SENTENCE = re.compile(
+    r".*([:：。]|\w+ \w+ \w+ [a-z]{4,}\.$)|[*†①-⑳]|[(\[（]?(\d[)\]）.、]|\w[)\]）]) ?\D"
+)
 _UNIT = re.compile(r"[(（\[].*[)）\]]|(计量)?单位|units?", re.I)
+_KEY_NAME = re.compile(
+    r"(region|city|province|country|county|year|id|dmu|item|地区|区域|城市|省份|国家|年份|项目)?"
+    r" ?(name|code|名称|代码)?",
+    re.I,
+)
 
 
 class Header(NamedTuple):
@@ -68,9 +75,9 @@ def count_footnotes(last_rows: Rows, request: Request) -> int:
     spaced = not all(map(any, rows[:end]))
     for k in range(end, len(rows)):
         text = " ".join(filter(None, rows[k]))
-        if not text or rows[k][0] in keys - {""}:
+        if not text or (rows[k][0] and rows[k][0] in keys):
             continue
-        apart = k > 0 and not any(rows[k - 1]) and not spaced and (" " in text or len(text) > 8)
+        apart = k > 0 and not any(rows[k - 1]) and not spaced and len(text) > max(longest, 14)
         prose = _SENTENCE.match(text) or len(text) > max(2 * longest, 24) or numbered or apart
         if _REMARK.match(text) or (end and prose):
             for row in rows[k:]:
@@ -187,13 +194,14 @@ def _continues(top: list[Row], k: int, numeric: list[int]) -> bool:
     if not texts or _holds_figures(row):
         return False
     key = next(c for c in range(len(row)) if any(later[c] for later in top[k + 1 :]))
-    unnamed = is_missing(row[key]) or row[key] == above[key] or bool(_UNIT.fullmatch(row[key]))
+    unnamed = row[key] in BLANKS or row[key] == above[key] or bool(_UNIT.fullmatch(row[key]))
     if any(year(text) for text in texts):
         grouped = any(not above[c] or above[c] == above[c - 1] for c in numeric if c)
         return unnamed and grouped and len(texts) > 1
     if any(re.match(r"[-+]?\d\S*$", text) and text.isascii() for text in texts):
         return False
-    return unnamed or key in numeric or len(set(texts)) == len(numeric) > 1
+    translated = _KEY_NAME.fullmatch(row[key]) or all(map(_UNIT.fullmatch, texts))
+    return bool(unnamed or translated or (key in numeric and len(texts) == len(numeric) > 1))
 
 
 def _heads_groups(above: Row, row: Row) -> bool:

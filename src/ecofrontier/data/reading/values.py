@@ -16,7 +16,7 @@ from ecofrontier.data.reading.request import Request
 
 Cells = NDArray[Any]
 
-_SAMPLE = 2000
+_SAMPLE = 1000
 LONG_CODE = 16  # digits, more than a float is sure to keep
 # Most typed numbers need none of the care that `number` takes.
 _ORDINARY = {
@@ -30,10 +30,12 @@ _NAMES_COUNTRIES = re.compile(r"code|iso|country|geo|代码|国家", re.I)
 
 def sample(cells: Cells) -> list[Any]:
     """Cells from all along a column, without the empty ones."""
-    if len(cells) > _SAMPLE:
-        cells = cells[cells != ""]
-        cells = cells[pd.notna(cells)]
-    return [cell for cell in cells[:: len(cells) // _SAMPLE + 1].tolist() if tidy(cell)]
+
+    def spread(cells: Cells) -> list[Any]:
+        return [cell for cell in cells[:: len(cells) // _SAMPLE + 1].tolist() if tidy(cell)]
+
+    some = spread(cells)
+    return some if 10 * len(some) > _SAMPLE else spread(cells[(cells != "") & pd.notna(cells)])
 
 
 def proofs(cells: Iterable[Any]) -> Counter[str]:
