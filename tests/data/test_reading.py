@@ -190,6 +190,7 @@ def test_a_long_file_is_read_like_a_short_one(read, options):
     text = table.to_csv(index=False, na_rep="..", **options)
     same(read(f"Title\n\n{text}\nSource: simulated\n"), table)
     same(read(text.replace("\n", "\r\n")), table)
+    same(read(f"{text}\n{text}"), pd.concat([table, table], ignore_index=True))
     with pytest.raises(DataError, match=r"Row 3,002 .* more cells"):
         read(text + options.get("sep", ",").join("1234567"))
 

@@ -46,8 +46,7 @@ def read_delimited(data: bytes, request: Request) -> pd.DataFrame:
         rows = list(islice(records, _FIRST_ROWS + (request.header_row or 0)))
     except csv.Error:
         raise _unclosed(request) from None
-    lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
-    request.require_size(lines, max(map(len, rows), default=0))
+    request.require_size(data.count(b"\n"), max(map(len, rows), default=0))
     _require_closed(chain.from_iterable(rows), max(map(len, rows), default=0), separator, request)
     header = find_header(rows, request)
     body = rows[header.rows.stop :]
@@ -133,11 +132,15 @@ def _read_long(
     proved = [proofs(column[:100]) for column in first]
     mark = request.decimal or prevailing(sum(proved, Counter[str]()))
     plain = re.compile(r"-?(0|[1-9]\d{0,14})" + (rf"([{mark}]\d+)?([eE][-+]?\d+)?" if mark else ""))
-    typed = set()
+    typed, named = set(), set()
     for k, column in enumerate(first):
         present = [cell.strip() for cell in column if cell not in MISSING]
         if present and sum(bool(plain.fullmatch(cell)) for cell in present) >= 0.999 * len(present):
             typed.add(k)
+        elif 2 * len(present) > len(column) and not any(
+            number(tidy(cell)) or cell.lower() in ("true", "false") for cell in set(present)
+        ):
+            named.add(k)
 
     def parse(typed: set[int], only: list[int] | None = None) -> dict[int, Cells]:
         with warnings.catch_warnings():
@@ -148,7 +151,9 @@ def _read_long(
                 header=None,
                 names=range(len(first)),
                 usecols=only,
-                dtype={k: object for k in range(len(first)) if k not in typed},
+                dtype={
+                    k: str if k in named else object for k in range(len(first)) if k not in typed
+                },
                 keep_default_na=False,
                 na_values={k: list(MISSING) for k in typed},
                 decimal=mark or ".",
@@ -156,7 +161,11 @@ def _read_long(
                 skip_blank_lines=False,
                 **_EXACT,
             )
-        return {k: column.to_numpy() for k, column in frame.items()}
+        # Names stay in pandas' own text arrays, which need no Python object per cell.
+        return {
+            k: c.array if k in named and c.dtype != object else c.to_numpy()
+            for k, c in frame.items()
+        }
 
     try:
         columns = parse(typed)
@@ -169,7 +178,7 @@ def _read_long(
             raise _unclosed(request) from None
         raise _overfull(int(line[1]) + header.rows.stop, separator, request) from None
     if b'"' in data and data.count(b"\n") > header.rows.stop + len(columns[0]):
-        texts = (column for column in columns.values() if column.dtype == object)
+        texts = (column for column in columns.values() if column.dtype.kind == "O")
         _require_closed(chain.from_iterable(texts), len(columns), separator, request)
     return list(columns.values()), mark
 

@@ -70,15 +70,21 @@ def table_of_columns(
         parsed.append(parse_column(column, name, chosen, plain_point and not overall, request))
 
     empty = np.arange(len(parsed[0]) if parsed else 0)
-    for values in sorted(parsed, key=lambda values: values.dtype == object):
+    for values in sorted(parsed, key=lambda values: values.dtype.kind == "O"):
         empty = empty[pd.isna(values[empty])]
     if not parsed or len(empty) == len(parsed[0]):
         raise DataError(f"{request.name} has no rows of data under its header.")
     if len(empty):
-        parsed = [np.delete(values, empty) for values in parsed]
+        parsed = _without_rows(parsed, empty)
     for row in (-1, 0):
         parsed = _without_total(parsed, row, request)
     return pd.DataFrame(dict(zip(names, map(compact, parsed), strict=True)), copy=False)
+
+
+def _without_rows(columns: list[Cells], rows: int | Cells) -> list[Cells]:
+    kept = np.ones(len(columns[0]), dtype=bool)
+    kept[rows] = False
+    return [column[kept] for column in columns]
 
 
 def _without_total(columns: list[Cells], row: int, request: Request) -> list[Cells]:
@@ -90,7 +96,7 @@ def _without_total(columns: list[Cells], row: int, request: Request) -> list[Cel
     if not any(np.isclose(np.nansum(c), 2 * c[row], rtol=1e-3, atol=0) for c in amounts):
         return columns
     request.notes.append(f'The row "{label}" is the sum of the others, and was set aside.')
-    columns = [np.delete(column, row) for column in columns]
+    columns = _without_rows(columns, row)
     return [pd.Series(columns[0]).infer_objects().to_numpy(), *columns[1:]]
 
 
@@ -103,7 +109,9 @@ def _mark_of(own: Counter[str], overall: str | None) -> str | None:
 def _without_copies(row: Sequence[Any], columns: list[Cells], request: Request) -> list[Cells]:
     """Without the copies of a header row that page breaks and pasted files leave."""
     named = [k for k, cell in enumerate(row[: len(columns)]) if tidy(cell)]
-    if len(named) < 2 or any(columns[k].dtype != object and tidy(row[k]).isalpha() for k in named):
+    if len(named) < 2 or any(
+        columns[k].dtype.kind != "O" and tidy(row[k]).isalpha() for k in named
+    ):
         return columns
     copies = np.flatnonzero(columns[named[0]] == row[named[0]])
     for k in named[1:]:
@@ -111,4 +119,4 @@ def _without_copies(row: Sequence[Any], columns: list[Cells], request: Request) 
     if not len(copies):
         return columns
     request.notes.append(f"The header is repeated in {counted(len(copies), 'row')}, set aside.")
-    return [np.delete(column, copies) for column in columns]
+    return _without_rows(columns, copies)

@@ -62,7 +62,9 @@ def compact(values: Cells) -> Cells:
 def as_text(cells: Cells) -> Cells:
     positions, kinds = pd.factorize(cells)
     texts = [np.nan if (text := tidy(cell)) in BLANKS else text for cell in kinds.tolist()]
-    return np.array([*texts, np.nan], dtype=object)[positions]
+    if cells.dtype == object:
+        return np.array([*texts, np.nan], dtype=object)[positions]
+    return pd.array([*texts, np.nan], dtype=cells.dtype).take(positions)
 
 
 def parse_column(
@@ -73,7 +75,7 @@ def parse_column(
     With `plain_point`, 1.234 is not in doubt even when the mark is unknown.
     """
     if cells.dtype != object:
-        return cells
+        return as_text(cells) if cells.dtype.kind == "O" else cells
     some = sample(cells)
     present = [cell for cell in some if not is_missing(tidy(cell))]
     if not present and some and set(some) == {"NA"} and _NAMES_COUNTRIES.search(name):
