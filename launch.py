@@ -21,15 +21,20 @@ def install(extra: str) -> None:
     if done.exists() and done.read_bytes() == project:
         return
     print(f"Installing into {HOME}. This takes a few minutes, once.", flush=True)
-    if not PYTHON.exists():
+    pip = [PYTHON, "-m", "pip", "--quiet"]
+    if not PYTHON.exists() or subprocess.call([*pip, "--version"], stdout=subprocess.DEVNULL):
         venv.create(HOME, with_pip=True)
-    command = [PYTHON, "-m", "pip", "install", "--quiet", "--editable", f".[{extra}]"]
-    if subprocess.call(command, cwd=ROOT):
+    if subprocess.call([*pip, "install", f".[{extra}]"], cwd=ROOT):
         sys.exit("The installation failed: see pip's message above.")
     done.write_bytes(project)
 
 
 def main(arguments: list) -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036 (this file is what an older Python meets first)
+        sys.exit("ecofrontier needs Python 3.11 or newer.")
+    # The source here is what runs. An editable install would do the same, but Python 3.11
+    # misreads its path on Windows if that has Chinese characters.
+    os.environ["PYTHONPATH"] = str(ROOT / "src")
     if arguments[:1] == ["test"]:
         install("test")
         return subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT)

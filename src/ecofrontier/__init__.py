@@ -15,6 +15,20 @@ if TYPE_CHECKING:
     from ecofrontier.data.reading import read_table as read_table
     from ecofrontier.dea.efficiency import efficiency as efficiency
     from ecofrontier.dea.productivity import productivity as productivity
+    from ecofrontier.dea.screening import screen as screen
+    from ecofrontier.neural.frontier import neural_frontier as neural_frontier
+    from ecofrontier.neural.rating import rating as rating
+    from ecofrontier.neural.regressor import NetworkRegressor as NetworkRegressor
+    from ecofrontier.neural.score_network import score_network as score_network
+    from ecofrontier.neural.storage import load as load
+    from ecofrontier.preparation.capital import capital_stock as capital_stock
+    from ecofrontier.preparation.deriving import derive as derive
+    from ecofrontier.preparation.dropping import drop_incomplete as drop_incomplete
+    from ecofrontier.preparation.dropping import filter_rows as filter_rows
+    from ecofrontier.preparation.gaps import fill_gaps as fill_gaps
+    from ecofrontier.preparation.joining import join as join
+    from ecofrontier.preparation.prices import deflate as deflate
+    from ecofrontier.preparation.reshaping import to_long as to_long
     from ecofrontier.report.export import plot as plot
     from ecofrontier.report.export import save as save
     from ecofrontier.study.runner import run_study as run_study
@@ -26,6 +40,20 @@ _HOMES = {
     "read_table": "data.reading",
     "efficiency": "dea.efficiency",
     "productivity": "dea.productivity",
+    "to_long": "preparation.reshaping",
+    "join": "preparation.joining",
+    "derive": "preparation.deriving",
+    "filter_rows": "preparation.dropping",
+    "drop_incomplete": "preparation.dropping",
+    "fill_gaps": "preparation.gaps",
+    "deflate": "preparation.prices",
+    "capital_stock": "preparation.capital",
+    "NetworkRegressor": "neural.regressor",
+    "rating": "neural.rating",
+    "score_network": "neural.score_network",
+    "neural_frontier": "neural.frontier",
+    "screen": "dea.screening",
+    "load": "neural.storage",
     "plot": "report.export",
     "save": "report.export",
     "run_study": "study.runner",

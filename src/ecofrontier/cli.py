@@ -41,12 +41,31 @@ def demo(
 
 
 @app.command()
+def init(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The table: CSV, Excel and so on.")],
+    out: Annotated[Path | None, typer.Option(help="By default FILE with .toml.")] = None,
+    sheet: Annotated[str | None, typer.Option(help="The sheet that holds the data.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="Of a text file, such as gbk.")] = None,
+    decimal: Annotated[str | None, typer.Option(help="The decimal mark: . or ,")] = None,
+    header_row: Annotated[int | None, typer.Option(help="The row of column names.")] = None,
+) -> None:
+    """Write a commented study file for a table."""
+    from ecofrontier.study.template import write_template
+
+    out = out or file.with_suffix(".toml")
+    write_template(
+        file, out, sheet=sheet, encoding=encoding, decimal=decimal, header_row=header_row
+    )
+    print(f"Wrote {out}. Fill in its inputs and outputs, then run it.")
+
+
+@app.command()
 def check(study: StudyFile) -> None:
     """Report the problems of a study and its data, and run nothing."""
     from ecofrontier.study.runner import check_study
 
     sound = check_study(study)
-    steps = listing((task.name for task in sound.plan.tasks), most=30)
+    steps = listing((t.name for t in sound.plan.preparations + sound.plan.tasks), most=30)
     print(f"No problems in {study.name} or its {counted(len(sound.table), 'row')}. Steps: {steps}.")
 
 

@@ -49,7 +49,7 @@ def test_scores_keep_the_index_of_the_table():
 def test_a_missing_cell_is_named(dtype):
     message = refusal(cities(gdp=pd.array([1, None, None, 4], dtype=dtype)))
     assert "gdp is missing for Datong in 2014, and in 1 more row" in message
-    assert "Fill those cells or remove those rows" in message
+    assert "or remove those rows with drop_incomplete" in message
 
 
 @pytest.mark.parametrize("cell", ["lots", np.inf])

@@ -56,7 +56,7 @@ def test_productivity_equals_the_textbook(choice):
         ours = changes.iloc[0]
         tfp, catching_up = textbook_change(panel, ours.dmu, ours.year, choice, frontier, beyond)
         expected = [tfp, catching_up, tfp / catching_up]
-        if np.isnan(expected).any():
+        if np.isnan(tfp):
             expected = [np.nan] * 3
         found = [ours.tfp, ours.efficiency_change, ours.technical_change]
         close(found, expected, err_msg=f"{kind} {options}")

@@ -79,3 +79,40 @@ def test_save_names_what_it_cannot_do(hostile, tmp_path):
         ef.save(hostile, tmp_path / "x.pdf")
     with pytest.raises(ef.DataError, match="folder exists"):
         ef.save(hostile, tmp_path / "nowhere/x.xlsx")
+
+
+def growing(years, units="AB"):
+    """Every unit's productivity grows by 10% a year."""
+    rows = [
+        (unit, year, 1, (1 + ord(unit)) * 1.1 ** (year - 2000)) for unit in units for year in years
+    ]
+    return pd.DataFrame(rows, columns=["city", "year", "x", "y"])
+
+
+def simple(frame, **options):
+    return ef.Panel(frame, unit="city", period="year", inputs="x", outputs="y", **options)
+
+
+def test_growth_is_reported_per_year_however_the_years_are_spaced():
+    result = ef.productivity(simple(growing([2000.0, 2001.0, 2009.0])))
+    assert "rose by 10.0% a year on average from 2000 to 2009." in section_for(result).findings[0]
+    assert "unevenly spaced" in result.notes[-1]
+
+
+def test_renamed_units_are_named_and_do_not_stretch_the_span():
+    frame = pd.concat([growing([2000, 2001]), growing([2002], "ab")])
+    result = ef.productivity(simple(frame))
+    assert "from 2000 to 2001" in section_for(result).findings[0]
+    assert "a and b" in result.notes[-1]
+
+
+def test_a_nearly_empty_last_period_is_not_the_headline():
+    frame = pd.concat([growing([2000, 2001], "ABC"), growing([2002], "A")])
+    assert "score in 2001" in section_for(ef.efficiency(simple(frame))).findings[0]
+
+
+def test_units_without_a_group_are_a_group_of_their_own():
+    frame = growing([2000, 2001]).assign(region=["north", "north", None, None])
+    result = ef.productivity(simple(frame, group="region"))
+    assert result.by_group["tfp"].tolist() == pytest.approx([1.1, 1.1])
+    assert "(no group)" in section_for(ef.efficiency(result.panel)).findings[2]

@@ -1,6 +1,9 @@
 """Finding the columns that the user names, and reading them as numbers."""
 
-from collections.abc import Callable, Sequence
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,10 +30,23 @@ def require_table(frame: object) -> None:
         raise DataError("The table has no rows.")
 
 
+def folded(name: object) -> str:
+    """A name without its case, its spacing and the width of its characters."""
+    plain = unicodedata.normalize("NFKC", str(name)).casefold()
+    return re.sub(r"[\s_\u200b-\u200d\u2060\ufeff]", "", plain)
+
+
+def matching(labels: Iterable[Any], name: object) -> list[Any]:
+    """The labels that `name` can mean: those equal to it, or else those equal when `folded`."""
+    labels = list(labels)
+    exact = [label for label in labels if label == name]
+    return exact or [label for label in labels if folded(label) == folded(name)]
+
+
 def find_column(frame: pd.DataFrame, name: str, role: str) -> str:
     """The label of the one column that `name` means. `role` is the keyword that gave the name."""
     labels = frame.columns.tolist()
-    matches = [label for label in labels if label == name]
+    matches = matching(labels, name)
     if not matches:
         raise DataError(f'{role}: the table has no column "{name}". {suggestion(name, labels)}')
     if len(matches) > 1:
@@ -46,8 +62,11 @@ def cells(wrong: Flags, describe: Describe, shown: Callable[[int], object] | Non
     return f"for {describe(first)}{value}{more}"
 
 
-def numbers(frame: pd.DataFrame, name: str, describe: Describe) -> Floats:
-    """A column as finite numbers, or an error that names the cells that are not."""
+def numbers(frame: pd.DataFrame, name: str, describe: Describe, gaps: bool = False) -> Floats:
+    """A column as finite numbers, or an error that names the cells that are not.
+
+    With `gaps`, a missing cell is NaN.
+    """
     column = frame[name]
     if column.dtype.kind in "mM":
         raise DataError(f"{name} holds dates or times, not numbers. Format the column as numbers.")
@@ -58,11 +77,14 @@ def numbers(frame: pd.DataFrame, name: str, describe: Describe) -> Floats:
     missing = column.isna().to_numpy()
     unreadable = ~np.isfinite(values) & ~missing
     problems = []
-    if missing.any():
+    if missing.any() and not gaps:
         problems.append(
-            f"{name} is missing {cells(missing, describe)}. Fill those cells or remove those rows."
+            f"{name} is missing {cells(missing, describe)}. Fill those cells, by hand or with "
+            "fill_gaps, or remove those rows with drop_incomplete."
         )
     if unreadable.any():
         where = cells(unreadable, describe, lambda row: f'"{column.iloc[row]}"')
         problems.append(f"{name} is not a number {where}. Correct those cells.")
-    raise DataError(*problems)
+    if problems:
+        raise DataError(*problems)
+    return values

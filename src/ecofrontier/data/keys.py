@@ -9,15 +9,15 @@ import pandas as pd
 
 from ecofrontier.data.columns import cells, find_column, require_table
 from ecofrontier.data.errors import DataError, Problems, counted, listing
-from ecofrontier.lp.problem import Flags, Integers
+from ecofrontier.lp.problem import Flags, Floats, Integers
 
 
 class Keys:
-    """The unit, period and group columns of a table: complete, and with no row twice.
+    """The unit, period and group columns of a table: with no row twice.
 
     `unit_codes` and `period_codes` number each row's entry in `units` and in `periods`, which
     are in order of first appearance and in order of time. Without a period column, every row
-    has period code 0.
+    has period code 0. Only a group may be empty.
     """
 
     def __init__(
@@ -40,9 +40,10 @@ class Keys:
 
         coded = {name: column.factorize() for name, column in self._columns.items()}
         for name, (codes, _) in coded.items():
-            if codes.min() < 0:
-                where = cells(codes < 0, self.describe if name == self.group else _by_number)
-                problems.add(f"{name} is empty {where}. Every row needs one.")
+            if codes.min() < 0 and name != self.group:
+                problems.add(
+                    f"{name} is empty {cells(codes < 0, _by_number)}. Every row needs one."
+                )
         problems.raise_any()
         self.unit_codes: Integers = coded[self.unit][0].astype(np.int64)
         self.units = coded[self.unit][1]
@@ -64,6 +65,24 @@ class Keys:
     def names(self) -> list[str]:
         """The columns that identify a row: the unit's, and the period's if there is one."""
         return [self.unit] if self.period is None else [self.unit, self.period]
+
+    @property
+    def times(self) -> Floats:
+        """Each period's place in time: its year or number if it has one, or else its position."""
+        periods = pd.Index(self.periods)
+        if periods.dtype.kind in "iuf":
+            return periods.to_numpy(float)
+        if periods.dtype.kind == "M" and periods.year.is_unique:
+            return periods.year.to_numpy(float)
+        figures = [re.findall(r"\d+", str(period)) for period in periods]
+        if self._dated and all(len(found) == 1 for found in figures):
+            return np.array([float(found[0]) for found in figures])
+        return np.arange(len(periods), dtype=float)
+
+    @property
+    def yearly(self) -> bool:
+        """Whether the periods are calendar years."""
+        return bool(np.isin(self.times, range(1600, 2200)).all())
 
     def describe(self, row: int) -> str:
         """A row in the user's terms: "Datong in 2014"."""

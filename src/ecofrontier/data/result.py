@@ -20,6 +20,13 @@ class Result:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return {name: value for name, value in values.items() if isinstance(value, pd.DataFrame)}
 
+    @property
+    def specification(self) -> dict[str, object]:
+        """The settings, after the variables of the panel that they were applied to."""
+        panel = getattr(self, "panel", None)
+        roles = {r: getattr(panel, r) for r in ("inputs", "outputs", "bads")} if panel else {}
+        return {**roles, **self.settings}
+
     def __repr__(self) -> str:
         main = next(iter(self.tables.values()))
         return "\n".join([self.name, repr(main), *self._footer()])

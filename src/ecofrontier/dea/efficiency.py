@@ -7,6 +7,7 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
+from ecofrontier.data.checking import checks_passed
 from ecofrontier.data.errors import counted, require_choice
 from ecofrontier.data.panel import Panel
 from ecofrontier.data.result import Result
@@ -110,6 +111,7 @@ def efficiency(
         super_efficiency=super_efficiency,
         disposability=disposability,
     )
+    checks_passed()
     values, keys = panel.values, panel.keys
     sets, reference = reference_sets(keys.period_codes, frontier)
     notes = warn_if_few_units(min(map(len, sets)), chosen)

@@ -119,7 +119,7 @@ def choose_model(
 
 
 def scalable(values: Floats, model: Model) -> bool:
-    """Whether rows can be scaled up and down, as every kind of returns but the variable one asks."""
+    """Whether rows can be scaled up and down, as all but variable returns ask."""
     return bool(values.min() >= 0 and (values @ model.roles[0]).min() > 0)
 
 
@@ -143,7 +143,7 @@ def require_admissible(panel: Panel, model: Model) -> None:
     for i in np.flatnonzero(refused):
         where = cells(values[:, i] < 0, panel.keys.describe, values[:, i].item)
         problems.add(f"{panel.variables[i]} is negative {where}. {fix}")
-    idle = ~values[:, inputs].any(axis=1)
+    idle = np.asarray(~values[:, inputs].any(axis=1))
     if model.rts in ("crs", "ndrs") and (idle & values[:, outputs].any(axis=1)).any():
         problems.add(
             f"Every input is zero {cells(idle, panel.keys.describe)}. Scaled up, such a row makes "

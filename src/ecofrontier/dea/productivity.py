@@ -7,7 +7,8 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 
-from ecofrontier.data.errors import DataError, counted, require_choice
+from ecofrontier.data.checking import checks_passed
+from ecofrontier.data.errors import DataError, counted, listing, require_choice
 from ecofrontier.data.panel import Panel, require_panel
 from ecofrontier.data.result import Result
 from ecofrontier.dea.evaluation import REASONS, STATUSES, Evaluator, Points, Scores
@@ -54,6 +55,7 @@ class Productivity(Result):
     cumulative: pd.DataFrame
     by_period: pd.DataFrame
     by_unit: pd.DataFrame
+    by_group: pd.DataFrame | None
     distances: pd.DataFrame
     panel: Panel
     solver: Mapping[str, int]
@@ -113,6 +115,7 @@ def productivity(
             f"No unit has rows in two consecutive periods, so there is no change to measure. "
             f"Check that {keys.unit} names each unit in the same way in every period."
         )
+    checks_passed()
     distances = Distances(panel.values, keys.period_codes, chosen, earlier, later)
     own_frontier = replace(chosen, frontier="period") if frontier == "global" else chosen
     notes = warn_if_few_units(distances.smallest_set, own_frontier)
@@ -130,6 +133,7 @@ def productivity(
         cumulative=cumulative_table(keys, earlier, later, indices),
         by_period=geometric_means(keys.period, keys.periods, keys.period_codes[later], indices),
         by_unit=geometric_means(keys.unit, keys.units, keys.unit_codes[later], indices),
+        by_group=_by_group(panel, later, indices),
         distances=keys.table({name: s.score for name, s in distances.scores.items()}, later),
         panel=panel,
         solver=dict(distances.evaluator.solver),
@@ -157,7 +161,6 @@ class Distances:
     def indices(self, decomposition: Decomposition) -> tuple[dict[str, Floats], Integers]:
         """The index and its parts, and each link's outcome."""
         tfp, catching_up = self._index(self._model.rts, "")
-        tfp = np.where(np.isnan(catching_up), np.nan, tfp)
         if self._model.rts == "vrs":
             pure = catching_up
         elif decomposition == "fare":
@@ -214,6 +217,13 @@ class Distances:
         return [self.scores[prefix + name].score for name in names]
 
 
+def _by_group(panel: Panel, later: Integers, indices: Mapping[str, Floats]) -> pd.DataFrame | None:
+    if panel.group is None:
+        return None
+    codes, groups = panel.keys.column(panel.group, later).factorize(use_na_sentinel=False)
+    return geometric_means(panel.group, groups, codes, indices)
+
+
 def _notes(panel: Panel, model: Model, later: Integers, indices: Mapping[str, Floats]) -> list[str]:
     keys, notes = panel.keys, []
     undefined = np.isnan(indices["tfp"])
@@ -234,5 +244,21 @@ def _notes(panel: Panel, model: Model, later: Integers, indices: Mapping[str, Fl
         notes.append(
             f"Units skip a period in {counted(gaps, 'place')}. No change is measured across a gap, "
             "and the cumulative index starts again after it."
+        )
+    alone = [keys.units[code] for code in np.setdiff1d(keys.unit_codes, keys.unit_codes[later])]
+    if alone:
+        notes.append(
+            f"No change is measured for {counted(len(alone), 'unit')} without two consecutive "
+            f"periods: {listing(alone)}. Check that each is spelt the same in every period."
+        )
+    steps = np.diff(keys.times)
+    if keys.yearly and steps.min() < steps.max():
+        uneven = [
+            f"{keys.periods[i]} to {keys.periods[i + 1]}"
+            for i in np.flatnonzero(steps > steps.min())
+        ]
+        notes.append(
+            f"The periods are unevenly spaced: in the tables, {listing(uneven)} count as one "
+            "change like any other."
         )
     return notes

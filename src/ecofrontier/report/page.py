@@ -14,7 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ecofrontier import __version__
 from ecofrontier.data.result import Result
 from ecofrontier.report.charts import styled
-from ecofrontier.report.section import Figure, Section, Table
+from ecofrontier.report.section import Figure, Section, Table, number_text
 from ecofrontier.report.sections import section_for
 
 MOST_ROWS = 1000  # of one table; the workbook has the rest
@@ -85,15 +85,6 @@ def setting_text(value: object) -> str:
     if isinstance(value, Mapping):
         return "; ".join(f"{key}: {setting_text(item)}" for key, item in value.items()) or "none"
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
-
-
-def number_text(value: float) -> str:
-    """Four significant digits, or the whole number if it has more.
-
-    >>> [number_text(x) for x in (0.123456, 12.0, 1234567.8, 2e-7)]
-    ['0.1235', '12', '1,234,568', '2e-07']
-    """
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:z.4g}"
 
 
 def _laid_out(table: Table) -> dict[str, Any]:

@@ -8,35 +8,62 @@ import pandas as pd
 from ecofrontier.data.errors import counted, listing
 from ecofrontier.data.keys import Keys
 from ecofrontier.report import charts
-from ecofrontier.report.section import Figure
+from ecofrontier.report.section import Figure, label_text
 
 EVERYONE = "All units"
 
 
 def period_labels(keys: Keys) -> list[str]:
-    """The periods as text, in order of time."""
-    return pd.Index(keys.periods).astype(str).tolist() if keys.period is not None else [""]
+    """The periods as text, in order of time. Dates a year or more apart are shown as years."""
+    periods = pd.Index(keys.periods)
+    if periods.dtype.kind == "M" and len(periods) > 1 and periods.year.is_unique:
+        periods = periods.year
+    return [label_text(period) for period in periods] if keys.period is not None else [""]
 
 
 def observations(keys: Keys, **columns: Any) -> pd.DataFrame:
     """`columns` beside each row's `label` (its unit), `period` and `group`, all as text."""
     frame = {
-        "label": np.array([str(unit) for unit in keys.units], object)[keys.unit_codes],
+        "label": np.array([label_text(unit) for unit in keys.units], object)[keys.unit_codes],
         "period": np.array(period_labels(keys), object)[keys.period_codes],
     }
     if keys.group is not None:
-        frame["group"] = pd.Index(keys.column(keys.group, np.arange(len(keys)))).astype(str)
+        groups = pd.Series(keys.column(keys.group, np.arange(len(keys))), dtype=object)
+        frame["group"] = groups.map(label_text, na_action="ignore").fillna("(no group)").to_numpy()
     return pd.DataFrame(frame | {name: np.asarray(values) for name, values in columns.items()})
 
 
+def latest_code(keys: Keys) -> int:
+    """The period that sections dwell on: the last that has half as many units as the fullest."""
+    sizes = np.bincount(keys.period_codes)
+    return int(np.flatnonzero(2 * sizes >= sizes.max())[-1])
+
+
 def latest(rows: pd.DataFrame, keys: Keys) -> pd.DataFrame:
-    """The `observations` of the last period."""
-    return rows[rows["period"] == period_labels(keys)[-1]]
+    """The `observations` of that period."""
+    return rows[rows["period"] == period_labels(keys)[latest_code(keys)]]
 
 
 def in_latest(keys: Keys) -> str:
-    """ " in 2019", or nothing for a cross-section."""
-    return f" in {period_labels(keys)[-1]}" if keys.period is not None else ""
+    """The words " in 2019", or nothing for a cross-section."""
+    return f" in {period_labels(keys)[latest_code(keys)]}" if keys.period is not None else ""
+
+
+def since_the_start(rows: pd.DataFrame, keys: Keys, what: str) -> str:
+    """A sentence, after a space, that compares the same units' mean `value` first and last."""
+    start, last = period_labels(keys)[0], latest(rows, keys)
+    both = (
+        rows[rows["period"] == start].merge(last, on="label").dropna(subset=["value_x", "value_y"])
+    )
+    if both.empty or latest_code(keys) == 0:
+        return ""
+    then, now = both["value_x"].mean(), both["value_y"].mean()
+    if len(both) == len(last):
+        return f" Their mean {what} in {start} was {then:.3f}."
+    return (
+        f" For the {counted(len(both), 'unit')} also there in {start}, the mean {what} was "
+        f"{then:.3f} then and {now:.3f}{in_latest(keys)}."
+    )
 
 
 def leaders_and_laggards(rows: pd.DataFrame, keys: Keys) -> list[str]:
@@ -63,12 +90,12 @@ def leaders_and_laggards(rows: pd.DataFrame, keys: Keys) -> list[str]:
     return [f"{lead} The lowest: {named(last.tail(few)[::-1])}."]
 
 
-def trend_figure(rows: pd.DataFrame, keys: Keys, what: str) -> list[Figure]:
+def trend_figure(rows: pd.DataFrame, keys: Keys, what: str, caveat: str = "") -> list[Figure]:
     """The mean `value` in each period, for all units and for each group."""
     if len(keys.periods) < 2:
         return []
     means = rows.groupby("period", as_index=False)["value"].mean().assign(series=EVERYONE)
-    reading = "Each line is a plain mean over units."
+    reading = f"Each line is an unweighted mean over units.{caveat}"
     title = f"Mean {what} over time"
     if "group" in rows:
         sizes = rows["group"].value_counts()

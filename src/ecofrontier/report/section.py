@@ -33,3 +33,19 @@ class Section:
     @property
     def figures(self) -> list[Figure]:
         return [block for block in self.blocks if isinstance(block, Figure)]
+
+
+def number_text(value: float) -> str:
+    """Four significant digits, or the whole number if it has more.
+
+    >>> [number_text(x) for x in (0.123456, 12.0, 1234567.8, 2e-7)]
+    ['0.1235', '12', '1,234,568', '2e-07']
+    """
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:z.4g}"
+
+
+def label_text(value: Any) -> str:
+    """A unit, period or group as people write it: 2016.0 is "2016", and a day has no time."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value).removesuffix(" 00:00:00")

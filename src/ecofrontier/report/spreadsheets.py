@@ -38,7 +38,9 @@ def workbook_bytes(results: Mapping[str, Result], simulated: bool = False) -> by
     with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
         for step, result in results.items():
             about.append((step, "method", result.name))
-            about += [(step, key, setting_text(value)) for key, value in result.settings.items()]
+            about += [
+                (step, key, setting_text(value)) for key, value in result.specification.items()
+            ]
             about += [(step, "note", note) for note in result.notes]
             for table, frame in result.tables.items():
                 for start in range(0, max(len(frame), 1), _SHEET_ROWS):

@@ -64,4 +64,4 @@ def study_files(
 
 def _record(result: Result) -> dict[str, Any]:
     solver = {"solver": result.solver} if hasattr(result, "solver") else {}
-    return {"method": result.name, "settings": result.settings, "notes": result.notes} | solver
+    return {"method": result.name, "settings": result.specification, "notes": result.notes} | solver

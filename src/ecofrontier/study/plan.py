@@ -2,23 +2,24 @@
 
 import inspect
 import re
-import tomllib
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+import pandas as pd
 
 import ecofrontier
 from ecofrontier.data.columns import Names
 from ecofrontier.data.errors import DataError, Problems, listing, require_choice, suggestion
-from ecofrontier.data.files import decode, read_bytes
 from ecofrontier.study.schema import Schema, checked, schema_of
-from ecofrontier.study.source import DataKeys
+from ecofrontier.study.source import DataKeys, FileKeys
 from ecofrontier.study.steps import STEPS
+from ecofrontier.study.toml import read_toml
 
 ROLES = ("inputs", "outputs", "bads")
-KEY_COLUMNS = ("unit", "period", "group")
+FROM_DATA = ("unit", "period", "group", "names")
 
 
 class ReportKeys(Schema):
@@ -32,7 +33,7 @@ class Task:
 
     name: str
     step: str
-    keywords: dict[str, Any]
+    keywords: dict[str, Any]  # a table is given as its `FileKeys`
     roles: dict[str, Any] | None  # the panel's inputs, outputs and bads, if the step takes one
 
     @property
@@ -40,17 +41,20 @@ class Task:
         return getattr(ecofrontier, self.step)
 
     @property
-    def words(self) -> list[str]:
-        """Every text among its settings, and so every column that it names."""
-        return list(dict.fromkeys(_texts([self.keywords, self.roles])))
+    def words(self) -> dict[str, str]:
+        """The free text among its settings, and so every column that it names, with the key."""
+        hints = get_type_hints(self.function)
+        free = {k: v for k, v in self.keywords.items() if not _is_choice(hints[k])}
+        return {word: k for k, v in (free | (self.roles or {})).items() for word in _texts(v)}
 
 
 @dataclass(frozen=True)
 class Plan:
-    data: DataKeys | None  # None if [data] has problems
+    data: DataKeys | None  # None if [data] or a preparation is beyond use
     report: ReportKeys
-    tasks: list[Task]  # those without problems
-    steps: dict[str, str]  # each section's step, by the section's name
+    preparations: list[Task]  # as written
+    tasks: list[Task]  # in an order that can run
+    steps: dict[str, str]  # each analysis's step, by its section's name, as written
 
     def borrowed(self, task: Task) -> list[tuple[str, str]]:
         """The (section, column) of each other step's column that the task names."""
@@ -61,48 +65,31 @@ class Plan:
 def read_plan(path: Path, problems: Problems) -> Plan:
     """As much of the study as is sound. What is not goes into `problems`."""
     sections = {}
-    for name, section in _read_toml(path).items():
+    for name, section in read_toml(path).items():
         if isinstance(section, dict):
             sections[name] = section
         else:
             problems.add(f'"{name}" must stand under one section heading, such as [data].')
-    data, report = None, ReportKeys()
-    with problems.collect("[data] "):
-        data = checked(DataKeys, sections.get("data", {}))
-    with problems.collect("[report] "):
-        report = checked(ReportKeys, sections.get("report", {}))
+    data = checked(DataKeys, sections.get("data", {}), problems, "data")
+    report = checked(ReportKeys, sections.get("report", {}), problems, "report") or ReportKeys()
     steps: dict[str, str] = {}
-    tasks = []
     for name, section in sections.items():
         if name not in ("data", "report"):
             with problems.collect(f"[{name}] "):
                 steps[name] = _step_of(name, section, steps)
-                tasks.append(_task(name, steps[name], sections, data))
     if not sections.keys() - {"data", "report"}:
-        problems.add(f"The study has no step. Add a section such as [{next(iter(STEPS))}].")
-    return _in_order(Plan(data, report, tasks, steps), problems)
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    raw = read_bytes(path)
-    if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".dta", ".parquet"):
-        raise DataError(f"{path.name} is a table. Give the study file (.toml) that describes it.")
-    text = decode(raw, path.name)
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        place = re.search(r"at line (\d+)", str(error))
-        line = text.rstrip().split("\n")[int(place[1]) - 1 if place else -1].strip()
-        fix = 'Text needs straight quotes, as in unit = "city".'
-        if "\\" in line:
-            fix = "Write paths with / in place of \\, or put them in 'single quotes'."
-        elif typed := re.search("[“”‘’，＝【】［］　]", line):
-            fix = f"Retype {typed[0]!r} as its plain, half-width form."
-        elif "twice" in str(error) or "overwrite" in str(error):
-            fix = 'To repeat a step, give it another name: [second], with step = "efficiency".'
-        elif not line.split("=")[0].isascii():
-            fix = 'A name that is not in Latin letters needs quotes, as in "北京" = "北京市".'
-        raise DataError(f"{path.name} is not valid TOML: {error}.\n  {line}\n  {fix}") from None
+        problems.add("The study has no step. Add a section such as [efficiency].")
+    tasks = {name: _task(name, step, sections, data, problems) for name, step in steps.items()}
+    analyses = {name: step for name, step in steps.items() if not STEPS[step].prepares}
+    preparations = [task for name, task in tasks.items() if name not in analyses]
+    plan = Plan(
+        data=data if all(preparations) else None,
+        report=report,
+        preparations=[task for task in preparations if task],
+        tasks=[task for name, task in tasks.items() if task and name in analyses],
+        steps=analyses,
+    )
+    return _in_order(plan, problems)
 
 
 def _step_of(name: str, section: Mapping[str, Any], earlier: Mapping[str, str]) -> str:
@@ -112,7 +99,8 @@ def _step_of(name: str, section: Mapping[str, Any], earlier: Mapping[str, str]) 
             'of its own says which step it runs, as in step = "efficiency".'
         )
     require_choice("step", section.get("step", name), STEPS)
-    if not re.fullmatch(r"\w[\w-]{0,39}", name) or name.casefold() in map(str.casefold, earlier):
+    taken = [other.casefold() for other in (*earlier, "data")]
+    if not re.fullmatch(r"\w[\w-]{0,39}", name) or name.casefold() in taken:
         raise DataError(
             "cannot name this step's files. Use up to 40 letters, digits and underscores, "
             "differing from the other sections in more than case."
@@ -120,30 +108,37 @@ def _step_of(name: str, section: Mapping[str, Any], earlier: Mapping[str, str]) 
     return section.get("step", name)
 
 
-def _task(name: str, step: str, sections: Mapping[str, Any], data: DataKeys | None) -> Task:
+def _task(
+    name: str, step: str, sections: Mapping[str, Any], data: DataKeys | None, problems: Problems
+) -> Task | None:
     function = getattr(ecofrontier, step)
     parameters = inspect.signature(function).parameters
-    takes_panel = "panel" in parameters
-    more = dict.fromkeys(ROLES, (Names, ())) if takes_panel else {}
-    schema = schema_of(function, KEY_COLUMNS, step=(str, step), **more)
-    given = checked(schema, sections[name])
-    keywords = {key: getattr(given, key) for key in sections[name] if key != "step"}
+    hints = get_type_hints(function)
+    tables = [
+        key for key in list(parameters)[1:] if pd.DataFrame in (hints[key], *get_args(hints[key]))
+    ]
+    more: dict[str, Any] = dict.fromkeys(tables, (FileKeys, None))
+    more |= dict.fromkeys(ROLES, (Names, ())) if "panel" in parameters else {}
+    section = {
+        key: {"file": value} if key in tables and isinstance(value, str) else value
+        for key, value in sections[name].items()
+    }
+    given = checked(
+        schema_of(function, FROM_DATA, step=(str, step), **more), section, problems, name
+    )
+    if given is None:
+        return None
+    keywords = {key: getattr(given, key) for key in section if key in given.model_fields_set}
+    keywords.pop("step", None)
     roles = None
-    if takes_panel:
+    if "panel" in parameters:
         roles = {role: keywords.pop(role, getattr(data, role, ())) for role in ROLES}
     if "model" in parameters and "model" not in keywords and "efficiency" in sections:
         # Problems with [efficiency]'s own keys are reported there.
-        with Problems().collect():
-            lead = checked(
-                schema_of(ecofrontier.efficiency), _without_roles(sections["efficiency"])
-            )
-            followed = [key for key in STEPS[step].follows if key in parameters]
-            keywords = {key: getattr(lead, key) for key in followed} | keywords
+        lead = checked(schema_of(ecofrontier.efficiency), sections["efficiency"], Problems(), "")
+        followed = [key for key in STEPS[step].follows if key in parameters]
+        keywords = {key: getattr(lead, key) for key in followed} | keywords
     return Task(name, step, keywords, roles)
-
-
-def _without_roles(section: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in section.items() if key not in (*ROLES, "step")}
 
 
 def _in_order(plan: Plan, problems: Problems) -> Plan:
@@ -161,8 +156,11 @@ def _in_order(plan: Plan, problems: Problems) -> Plan:
         circle = listing(f"[{name}]" for name in error.args[1][1:])
         problems.add(f"{circle} cannot run: a step needs its own results. Break the circle.")
         return plan
-    tasks = sorted(plan.tasks, key=lambda task: order.index(task.name))
-    return Plan(plan.data, plan.report, tasks, plan.steps)
+    return replace(plan, tasks=sorted(plan.tasks, key=lambda task: order.index(task.name)))
+
+
+def _is_choice(hint: Any) -> bool:
+    return any(get_origin(option) is Literal for option in (hint, *get_args(hint)))
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, get_args, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from ecofrontier.data.errors import DataError, Problems, listing, suggestion
+from ecofrontier.data.errors import Problems, listing, suggestion
 
 
 class Schema(BaseModel):
@@ -28,23 +28,29 @@ def schema_of(
         for name, keyword in list(inspect.signature(function).parameters.items())[1:]
         if name not in supplied
     }
-    return create_model(function.__name__, __base__=Schema, **(more | fields))
+    return create_model(function.__name__, __base__=Schema, **(fields | more))
 
 
-def checked(schema: type[Checked], section: Mapping[str, Any]) -> Checked:
+def checked(
+    schema: type[Checked], section: Mapping[str, Any], problems: Problems, name: str
+) -> Checked | None:
+    """The section without its faulty keys, so that checking can go on, or None if it needs them."""
     try:
         return schema.model_validate(section)
     except ValidationError as invalid:
         errors = invalid.errors()
-    problems = Problems()
     reported = set()
     for error in errors:
         owner, path = _locate(schema, error["loc"])
         # A key that allows several types fails once for each.
         if path not in reported:
             reported.add(path)
-            problems.add(_problem(owner, path, error))
-    raise DataError(*problems.found)
+            problems.add(f"[{name}] {_problem(owner, path, error)}")
+    faulty = {path[0] for path in reported}
+    if faulty - section.keys() or any(len(path) > 1 for path in reported):
+        return None
+    rest = {key: value for key, value in section.items() if key not in faulty}
+    return checked(schema, rest, Problems(), name)
 
 
 def _locate(

@@ -21,13 +21,27 @@ class Step:
     table: Callable[[Any], pd.DataFrame] = _main_table  # the result's table that has them
     # The keys that follow [efficiency]'s, unless the step sets its own `model`.
     follows: tuple[str, ...] = ("model", "disposability")
+    prepares: bool = False  # it changes the table, before any analysis
 
 
+_PREPARATIONS = (
+    "filter_rows",
+    "derive",
+    "fill_gaps",
+    "deflate",
+    "capital_stock",
+    "drop_incomplete",
+)
 STEPS = {
+    **dict.fromkeys(_PREPARATIONS, Step(prepares=True)),
     "efficiency": Step(
         offers=("score", "rank", "crs_score", "vrs_score", "scale_efficiency"),
         table=lambda result: result.scores.assign(score=result.summary_scores),
     ),
+    "score_network": Step(offers=("predicted",)),
+    "neural_frontier": Step(offers=("score", "rank")),
+    "screen": Step(offers=("keep",)),
+    "rating": Step(),
     "productivity": Step(
         offers=(
             "tfp",

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from ecofrontier.data.errors import counted, listing
-from ecofrontier.dea.efficiency import Efficiency
+from ecofrontier.dea.efficiency import EXTREME, Efficiency
 from ecofrontier.report import charts, scores
-from ecofrontier.report.section import Figure, Section, Table
+from ecofrontier.report.section import Figure, Section, Table, label_text
 
 
 def section(result: Efficiency) -> Section:
@@ -19,7 +19,15 @@ def section(result: Efficiency) -> Section:
         score=table["score"].fillna(result.summary_scores),
         returns=table["returns_to_scale"],
     )
-    room = _room(result)
+    room, caveat, marked = _room(result), "", rows
+    if result.settings["super_efficiency"]:
+        capped = np.where(table["extreme"], " (" + table["score"].map("{:.1f}".format) + ")", "")
+        rows["mark"] = np.where(table["score"].isna() & rows["value"].notna().to_numpy(), " *", "")
+        marked = rows.assign(label=rows["label"] + capped + rows["mark"])
+        if table["extreme"].any():
+            caveat += f" Scores above {EXTREME:g} count as {EXTREME:g}."
+        if (rows["mark"] != "").any():
+            caveat += " Where super-efficiency has no solution (*), the plain score stands in."
     reading = "Higher is better, and 1 is on the frontier of best practice."
     if result.settings["super_efficiency"]:
         reading += " Above 1, a unit could do worse and still be on the frontier."
@@ -32,9 +40,9 @@ def section(result: Efficiency) -> Section:
             *_largest_room(result, room),
         ],
         blocks=[
-            *scores.trend_figure(rows, keys, "score"),
-            scores.ranking_figure(rows, keys, "Score", reading),
-            _ranking_table(result, rows),
+            *scores.trend_figure(rows, keys, "score", caveat.replace(" (*)", "")),
+            scores.ranking_figure(marked, keys, "Score", reading + caveat),
+            _ranking_table(result, rows, caveat),
             *_room_blocks(result, room),
         ],
     )
@@ -51,12 +59,10 @@ def _level(result: Efficiency, rows: pd.DataFrame) -> list[str]:
         f"practice, and {efficient:,} of {counted(len(last), 'unit')} "
         f"{'is' if efficient == 1 else 'are'} efficient."
     )
-    if len(keys.periods) > 1:
-        start = scores.period_labels(keys)[0]
-        sentence += f" In {start} it was {rows.loc[rows['period'] == start, 'value'].mean():.3f}."
-        if result.settings["frontier"] != "global":
-            sentence += " Each period has its own frontier, so the difference is not progress."
-    return [sentence]
+    change = scores.since_the_start(rows, keys, "score")
+    if change and result.settings["frontier"] != "global":
+        change += " The frontier moves between periods, so this does not measure progress."
+    return [sentence + change]
 
 
 def _groups(result: Efficiency, rows: pd.DataFrame) -> list[str]:
@@ -72,13 +78,15 @@ def _groups(result: Efficiency, rows: pd.DataFrame) -> list[str]:
     ]
 
 
-def _ranking_table(result: Efficiency, rows: pd.DataFrame) -> Table:
+def _ranking_table(result: Efficiency, rows: pd.DataFrame, caveat: str) -> Table:
     keys = result.panel.keys
     last = scores.latest(rows, keys).set_index("label")
     by_unit = rows.groupby("label", sort=False)
     units = by_unit["value"].mean()
     when = scores.in_latest(keys)
     columns = {"Rank": last["rank"], "Unit": units.index.to_series()}
+    if "mark" in last:
+        columns["Unit"] += last["mark"].reindex(units.index, fill_value="")
     if "group" in rows:
         columns["Group"] = by_unit["group"].last()
     columns[f"Score{when}"] = last["score"]
@@ -92,7 +100,7 @@ def _ranking_table(result: Efficiency, rows: pd.DataFrame) -> Table:
         frame,
         "Click a heading to sort. With increasing returns to scale a unit would gain from being "
         "larger, and with decreasing returns from being smaller. It learns most from the peer "
-        "with the greatest weight in its target.",
+        "with the greatest weight in its target." + caveat.replace("Scores", "In means, scores"),
         {"Rank": ".0f", f"Score{when}": ".3f", "Mean of all periods": ".3f"},
     )
 
@@ -100,19 +108,21 @@ def _ranking_table(result: Efficiency, rows: pd.DataFrame) -> Table:
 def _main_peers(result: Efficiency) -> pd.Series:
     keys, peers = result.panel.keys, result.peers
     if keys.period is not None:
-        peers = peers[peers[keys.period] == keys.periods[-1]]
+        peers = peers[peers[keys.period] == keys.periods[scores.latest_code(keys)]]
     main = peers.sort_values("weight", kind="stable").drop_duplicates(keys.unit, keep="last")
-    names = main["peer"].astype(str)
+    names = main["peer"].map(label_text)
     if keys.period is not None:
-        names = names + " in " + main["peer_period"].astype(str)
-    return names.set_axis(main[keys.unit].astype(str))
+        names = names + " in " + main["peer_period"].map(label_text)
+    return names.set_axis(main[keys.unit].map(label_text))
 
 
 def _room(result: Efficiency) -> pd.DataFrame:
     """The last period's totals of each variable, over the rows that have a target."""
     panel, targets = result.panel, result.targets
     if panel.period is not None:
-        targets = targets[targets[panel.period] == panel.keys.periods[-1]]
+        targets = targets[
+            targets[panel.period] == panel.keys.periods[scores.latest_code(panel.keys)]
+        ]
     targets = targets.dropna(subset="target")
     totals = targets.groupby("variable")[["actual", "target"]].sum().reindex(panel.variables)
     counts = [len(panel.inputs), len(panel.outputs), len(panel.bads)]

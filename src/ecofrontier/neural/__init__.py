@@ -1,0 +1,1 @@
+"""Small networks: BP-DEA, the neural frontier and the rating of plans."""

@@ -1,0 +1,1 @@
+"""From downloaded tables to one panel: reshaping, joining, deriving and mending, with a log."""

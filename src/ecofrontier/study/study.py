@@ -1,0 +1,97 @@
+"""A study with its table loaded and prepared, on which steps can be checked or run."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ecofrontier.data.columns import matching
+from ecofrontier.data.errors import DataError, Problems, counted, listing
+from ecofrontier.data.keys import Keys
+from ecofrontier.data.panel import Panel
+from ecofrontier.data.result import Result
+from ecofrontier.preparation.summary import DataSummary, summarise
+from ecofrontier.study.plan import FROM_DATA, Plan, Task
+from ecofrontier.study.source import DataKeys, FileKeys, Folder, assemble
+from ecofrontier.study.steps import STEPS
+
+_ROLE_NAMES = {"inputs": "input", "outputs": "output", "bads": "bad output"}
+
+
+class Study:
+    def __init__(self, plan: Plan, data: DataKeys, folder: Folder) -> None:
+        self.plan, self.data, self.folder = plan, data, folder
+        problems = Problems()
+        with problems.collect("[data] "):
+            self.table, self.preparations = assemble(data, folder)
+        problems.raise_any()
+        for task in plan.preparations:
+            with problems.collect(f"[{task.name}] "):
+                used = {"columns": list(self._used())} if self._used() else {}
+                takes = "columns" in inspect.signature(task.function).parameters
+                keywords = used | task.keywords if takes else task.keywords
+                self.preparations.append(self._call(replace(task, keywords=keywords), self.table))
+                self.table = self.preparations[-1].frame
+            problems.raise_any()
+
+    @property
+    def keys(self) -> dict[str, Any]:
+        """The table's own labels for the unit, period and group that [data] names."""
+        named = {role: getattr(self.data, role) for role in ("unit", "period", "group")}
+        return {r: n and next(iter(matching(self.table.columns, n)), n) for r, n in named.items()}
+
+    def summary(self) -> DataSummary:
+        keys = Keys(self.table, **self.keys) if self.data.unit else None
+        settings = {"files": list(self.folder.hashes), **self.keys}
+        settings |= {task.name: task.keywords for task in self.plan.preparations}
+        return summarise(
+            self.table, keys, self._used(), self.preparations, settings, self.folder.notes
+        )
+
+    def run(self, task: Task, results: Mapping[str, Result] | None) -> Result:
+        """Run one step. Without `results`, other steps' columns hold stand-ins, for checking."""
+        frame = self.table
+        borrowed = {f"{name}.{column}": (name, column) for name, column in self.plan.borrowed(task)}
+        for position, (label, (name, column)) in enumerate(borrowed.items()):
+            values = np.random.default_rng(position).uniform(0.1, 0.9, len(frame))
+            if results is not None:
+                offered = STEPS[self.plan.steps[name]].table(results[name])
+                on = [key for key in (self.keys["unit"], self.keys["period"]) if key in offered]
+                values = (frame[on].merge(offered, on=on, how="left") if on else offered)[column]
+            frame = frame.assign(**{label: np.asarray(values)})
+        known = frame[list(borrowed)].notna().all(axis=1)
+        if known.all():
+            return self._call(task, frame)
+        result = self._call(task, frame[known])
+        note = (
+            f"This step leaves out the {counted(int((~known).sum()), 'row')} that lack "
+            f"{listing(borrowed, last='or')}."
+        )
+        return replace(result, notes=(*result.notes, note))
+
+    def _call(self, task: Task, frame: pd.DataFrame) -> Any:
+        keywords = {
+            key: self.folder.read(value) if isinstance(value, FileKeys) else value
+            for key, value in task.keywords.items()
+        }
+        receiver = task.function if task.roles is None else Panel
+        parameters = inspect.signature(receiver).parameters
+        supplied = {key: getattr(self.data, key) for key in FROM_DATA if key in parameters}
+        for key, name in supplied.items():
+            if name is None and parameters[key].default is inspect.Parameter.empty:
+                raise DataError(f'{key} is missing from [data]. Name its column: {key} = "...".')
+        if task.roles is None:
+            return task.function(frame, **supplied, **keywords)
+        return task.function(Panel(frame, **supplied, **task.roles), **keywords)
+
+    def _used(self) -> dict[str, str]:
+        """The table's columns that an analysis names, with what each is used as."""
+        used: dict[str, str] = {}
+        for task in self.plan.tasks:
+            for word, key in task.words.items():
+                for label in matching(self.table.columns, word):
+                    used.setdefault(label, _ROLE_NAMES.get(key, f"{key} in {task.name}"))
+        return {label: role for label, role in used.items() if label not in self.keys.values()}

@@ -1,0 +1,125 @@
+"""`init`: a commented study file for a table."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ecofrontier.data.errors import counted
+from ecofrontier.data.reading import read_table
+from ecofrontier.preparation.reshaping import year_columns
+from ecofrontier.study.publishing import write_new
+
+_PERIOD_NAMES = re.compile(r"year|period|time|date|^t$|^年$|年份|年度|时间|时期", re.IGNORECASE)
+_UNIT_NAMES = re.compile(r"id$|code|dmu|unit|代码|编码|编号", re.IGNORECASE)
+_STEPS = """
+# Preparations run in the order written. Remove the # signs from those that you want.
+# [filter_rows]
+# keep = "year >= 2010"
+# [fill_gaps]          # between two known values of one unit
+# [drop_incomplete]
+# by = "rows"          # or "units", for a balanced panel
+
+[efficiency]
+model = "sbm"          # or "radial" or "ddf"
+rts = "vrs"            # or "crs", "nirs" or "ndrs"
+super_efficiency = true
+"""
+
+
+def write_template(table: Path, study: Path, **options: Any) -> None:
+    """Write a study for `table`, which `read_table` reads with `options`."""
+    options = {key: value for key, value in options.items() if value is not None}
+    frame = read_table(table, **options)
+    years = [frame.columns[position] for position in year_columns(frame)]
+    period = _period(frame)
+    wide = period is None and len(years) > 1
+    others = [name for name in frame if name != period and not (wide and name in years)]
+    unit, indicator = _unit(frame, others, period, wide)
+    try:
+        file = Path(os.path.relpath(table, study.parent))
+    except ValueError:  # on another drive
+        file = table.resolve()
+    lines = [
+        "# Fill in inputs and outputs, then run:  ecofrontier run THIS_FILE",
+        f"# The table has {counted(len(frame), 'row')} and these columns:",
+        *(
+            f"#   {_quoted(name)}: {_about(frame[name])}"
+            for name in frame
+            if not wide or name in others
+        ),
+        *([f"#   and {counted(len(years), 'column')} headed by years"] if wide else []),
+        "\n[data]",
+        *(f"{k} = {_quoted(v)}" for k, v in {"file": file.as_posix(), **options}.items()),
+        f"unit = {_quoted(unit)}  # proposed: the column that names the city or region",
+    ]
+    if wide:
+        lines += _wide_lines(frame, indicator)
+    elif period is not None:
+        lines.append(f"period = {_quoted(period)}  # proposed")
+    else:
+        lines.append('# period = "year"  # none was found: the table is taken as one cross-section')
+    lines += [
+        '# group = "region"  # a column by which the report compares units',
+        'inputs = []   # what is used up, such as ["capital", "labour", "energy"]',
+        'outputs = []  # what is wanted, such as ["gdp"]',
+        'bads = []     # what is not, such as ["so2", "co2"]',
+        _STEPS + ("\n[productivity]\n" if wide or period else ""),
+    ]
+    write_new(study.parent, {study.name: "\n".join(lines).encode()})
+
+
+def _wide_lines(frame: pd.DataFrame, indicator: str | None) -> list[str]:
+    lines = ['period = "year"  # the years across the top become this column']
+    if indicator is not None:
+        lines.append(f"indicator = {_quoted(indicator)}  # each of these becomes a column:")
+        lines += [f"#   {_quoted(str(name))}" for name in frame[indicator].unique()[:100]]
+    elif any(prefix == "" for prefix, _ in year_columns(frame).values()):
+        lines.append(
+            'value = "value"  # a name for the numbers; add other files with [[data.join]]'
+        )
+    return lines
+
+
+def _period(frame: pd.DataFrame) -> str | None:
+    def fit(name: str) -> int:
+        column = frame[name].dropna()
+        yearly = column.dtype.kind in "if" and column.isin(range(1900, 2101)).all()
+        dated = (yearly or column.dtype.kind == "M") and column.duplicated().any()
+        return 2 * dated + bool(_PERIOD_NAMES.search(name) and column.nunique() <= len(frame) / 2)
+
+    best = max((name for name in frame if frame[name].nunique() > 1), key=fit, default=None)
+    return best if best is not None and fit(best) else None
+
+
+def _unit(
+    frame: pd.DataFrame, names: list[str], period: str | None, wide: bool
+) -> tuple[str, str | None]:
+    """The column that identifies rows, and the one that names stacked indicators if any."""
+    names = [name for name in names if frame[name].dtype.kind != "f"] or list(frame.columns)
+    names.sort(key=lambda name: (frame[name].dtype.kind != "O", not _UNIT_NAMES.search(name)))
+    texts = [name for name in names if frame[name].dtype.kind == "O"]
+    labels = texts[::-1] if wide else []
+    for name in sorted(names, key=lambda name: name not in texts or frame[name].isna().any()):
+        if not frame.duplicated([name, period] if period else name).any():
+            return name, None
+    for name in sorted(labels, key=lambda name: -frame[name].nunique()):
+        for other in labels:
+            if not frame.duplicated([name, other]).any():
+                return name, other
+    return max(texts or names, key=lambda name: frame[name].nunique()), None
+
+
+def _about(column: pd.Series) -> str:
+    missing = f", {column.isna().sum():,} missing" if column.isna().any() else ""
+    if column.dtype.kind in "if" and column.notna().any():
+        return f"numbers from {column.min():.7g} to {column.max():.7g}{missing}"
+    example = "".join(f", such as {_quoted(str(value)[:40])}" for value in column.dropna()[:1])
+    return f"{counted(column.nunique(), 'different value')}{example}{missing}"
+
+
+def _quoted(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
