@@ -1,0 +1,146 @@
+"""From a recipe and rows to a network: scaling, the search, restarts and averaging."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from ecofrontier.data.errors import DataError
+from ecofrontier.lp.problem import Flags, Floats
+from ecofrontier.neural.network import Network
+from ecofrontier.neural.training.kernel import DIVERGED, LIMIT, NO_PRIORS, Schedule
+from ecofrontier.neural.training.runs import Rows, Run, first_priors, nguyen_widrow, run
+
+Trainer = Literal["bayes", "lm", "backprop"]
+Scaling = Literal["standard", "minmax"]
+_STOPS = ("epoch limit", "goal", "validation", "minimum", "diverged")
+TOL = {"bayes": 1e-4, "lm": 1e-7, "backprop": 0.0}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """The settings of `NetworkRegressor`, checked and with none left open."""
+
+    trainer: Trainer
+    hidden: tuple[int, ...]
+    rates: tuple[float, ...] = (0.0,)
+    epochs: int
+    goal: float = 0.0
+    restarts: int
+    patience: int = 6
+    scaling: Scaling = "standard"
+    skip: bool = False
+
+
+@dataclass(frozen=True)
+class Fit:
+    network: Network  # the mean of `members`
+    members: list[Network]
+    runs: list[Run]  # behind the members, best first
+    search: list[tuple[int, float, float]]  # hidden units, rate, and scaled MSE or log evidence
+
+    @property
+    def converged(self) -> bool:
+        return self.runs[0].reason not in (LIMIT, DIVERGED)
+
+    @property
+    def stop(self) -> str:
+        return _STOPS[self.runs[0].reason]
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """The best run's root mean squared error by epoch, in the target's units."""
+        training, validation = np.sqrt(self.runs[0].history.T) * self.network.target_scale
+        epochs = np.arange(len(training))
+        return pd.DataFrame({"epoch": epochs, "training": training, "validation": validation})
+
+
+def last_rows(count: int, share: float) -> Flags:
+    """The last `share` of so many rows: at least one if the share is positive, and never all."""
+    held = min(max(round(share * count), 1), count - 1) if share else 0
+    return np.arange(count) >= count - held
+
+
+def fit_network(X: Floats, y: Floats, held: Flags, recipe: Recipe, seed: int) -> Fit:
+    """Train on the rows that are not `held`, which are for validation alone."""
+    centre, scale = _scaling(X[~held], recipe.scaling)
+    (middle,), (size,) = _scaling(y[~held, None], recipe.scaling)
+    z, target = (X - centre) / scale, (y - middle) / size
+    rows, watched = Rows.of(z[~held], target[~held]), Rows.of(z[held], target[held])
+    candidates = [
+        _restarted(rows, watched, recipe, hidden, rate, seed)
+        for hidden, rate in product(recipe.hidden, recipe.rates)
+    ]
+    runs = min(candidates, key=lambda runs: _badness(runs[0], recipe))
+    if runs[0].reason == DIVERGED:
+        raise DataError("Training diverged. Lower learning_rate, or leave it to be searched.")
+    bayes = recipe.trainer == "bayes"
+    runs = _believed(candidates) if bayes else runs[:1]
+
+    def network(group: Sequence[Run]) -> Network:
+        first, v, u = zip(*(_layers(one, X.shape[1]) for one in group), strict=True)
+        hidden, linear = np.concatenate(first), np.mean(u, axis=0)
+        return Network(
+            centre=centre,
+            scale=scale,
+            input_weights=hidden[:, :-1],
+            hidden_biases=hidden[:, -1],
+            output_weights=np.concatenate(v) / len(group),
+            skip_weights=linear[:-1] if recipe.skip else np.zeros_like(centre),
+            output_bias=linear[-1],
+            target_centre=middle,
+            target_scale=size,
+        )
+
+    members = [network([one]) for one in runs]
+    search = [
+        (best.schedule.hidden, best.schedule.rate, best.evidence if bayes else best.error)
+        for best, *_ in candidates
+    ]
+    return Fit(network(runs) if len(runs) > 1 else members[0], members, runs, search)
+
+
+def _scaling(values: Floats, scaling: Scaling) -> tuple[Floats, Floats]:
+    width = np.ptp(values, axis=0)
+    if scaling == "minmax":
+        return values.min(axis=0), np.where(width > 0, width, 1.0)
+    return values.mean(axis=0), np.where(width > 0, values.std(axis=0), 1.0)
+
+
+def _restarted(
+    rows: Rows, watched: Rows, recipe: Recipe, hidden: int, rate: float, seed: int
+) -> list[Run]:
+    """Runs from fresh weights, best first. With a goal, only the epoch limit brings a restart."""
+    random, bayes = np.random.default_rng([seed, hidden]), recipe.trainer == "bayes"
+    tolerance = TOL[recipe.trainer]
+    schedule = Schedule(hidden, recipe.epochs, recipe.goal, recipe.patience, rate, tolerance)
+    runs = []
+    for _ in range(recipe.restarts):
+        weights = nguyen_widrow(rows.x, hidden, recipe.skip, random)
+        priors = first_priors(rows, hidden, recipe.skip) if bayes else NO_PRIORS
+        runs.append(run(rows, watched, weights, schedule, priors))
+        if recipe.goal and runs[-1].reason not in (LIMIT, DIVERGED):
+            return runs[-1:]
+    return sorted(runs, key=lambda one: _badness(one, recipe))
+
+
+def _badness(one: Run, recipe: Recipe) -> tuple[bool, float]:
+    return one.reason == DIVERGED, -one.evidence if recipe.trainer == "bayes" else one.error
+
+
+WINDOW = [10.0]
+
+
+def _believed(candidates: list[list[Run]]) -> list[Run]:
+    """The runs whose evidence is near the best's, best first."""
+    runs = sorted((one for runs in candidates for one in runs), key=lambda one: -one.evidence)
+    return [one for one in runs if one.evidence >= runs[0].evidence - WINDOW[0]]
+
+
+def _layers(one: Run, inputs: int) -> tuple[Floats, Floats, Floats]:
+    hidden, weights = one.schedule.hidden, one.weights
+    end = hidden * (inputs + 1)
+    return weights[:end].reshape(hidden, -1), weights[end : end + hidden], weights[end + hidden :]

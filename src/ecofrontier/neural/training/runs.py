@@ -1,0 +1,77 @@
+"""Starting a run of the kernel, and reading its outcome."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ecofrontier.lp.problem import Floats
+from ecofrontier.neural.training.kernel import NO_PRIORS, Priors, Schedule, trainer
+
+
+class Rows(NamedTuple):
+    x: Floats
+    y: Floats
+
+    @classmethod
+    def of(cls, inputs: Floats, target: Floats) -> "Rows":
+        x = np.ones((inputs.shape[1] + 1, len(inputs)))
+        x[:-1] = inputs.T
+        return cls(x, np.array(target, dtype=float))
+
+
+class Run(NamedTuple):
+    schedule: Schedule
+    weights: Floats
+    history: Floats  # the training and validation MSE of each epoch, from 0
+    kept: int  # the epoch of `weights`
+    reason: int
+    evidence: float
+
+    @property
+    def error(self) -> float:
+        """The validation MSE, or without validation rows the training MSE."""
+        training, validation = self.history[self.kept]
+        return float(training if np.isnan(validation) else validation)
+
+
+def nguyen_widrow(x: Floats, hidden: int, skip: bool, random: np.random.Generator) -> Floats:
+    """Starting weights that spread the units' steep parts over the range of the inputs."""
+    d = len(x) - 1
+    low, high = x[:-1].min(axis=1), x[:-1].max(axis=1)
+    length = 0.7 * hidden ** (1 / d)
+    slopes = random.uniform(-1, 1, (hidden, d))
+    slopes *= length / np.sqrt((slopes * slopes).sum(axis=1, keepdims=True))
+    slopes /= np.where(high > low, (high - low) / 2, np.inf)
+    biases = random.uniform(-length, length, hidden) - slopes @ ((low + high) / 2)
+    first = np.column_stack([slopes, biases]).ravel()
+    return np.concatenate([first, random.uniform(-0.5, 0.5, hidden), np.zeros(d * skip + 1)])
+
+
+TUNE = {"noise": 0.01, "least": 0.5, "most": 20.0, "ard": False, "first": 2.0}
+
+
+def first_priors(rows: Rows, hidden: int, skip: bool) -> Priors:
+    """One group each for the hidden biases, v, the skip connection, the output's bias and W."""
+    d = len(rows.x) - 1
+    spread, variance = max(rows.x[:-1].var(axis=1).mean(), 1e-4), max(rows.y.var(), 1e-4)
+    inputs = 4 + np.arange(d) * TUNE["ard"]
+    group = np.r_[np.tile(np.r_[inputs, 0], hidden), [1] * hidden, [2] * (d * skip), 3]
+    first, least, most = np.array(
+        [
+            [1.0, 0.1, 10.0],
+            np.array([1.0, 1e-3, 1e6]) / variance,
+            np.array([1.0, 1e-3, 1e6]) * spread / variance,
+            [1e-4] * 3,
+            *[np.array([TUNE["first"], TUNE["least"], TUNE["most"]]) * spread] * (inputs[-1] - 3),
+        ]
+    ).T.copy()
+    return Priors(group.astype(np.int64), first, least, most, np.array([TUNE["noise"] * variance]))
+
+
+def run(
+    rows: Rows, held: Rows, weights: Floats, schedule: Schedule, priors: Priors = NO_PRIORS
+) -> Run:
+    """Train `weights` in place on `rows`, and watch the error on `held`."""
+    history = np.empty((schedule.epochs + 1, 3))
+    last, kept, reason, evidence = trainer()(*rows, *held, weights, schedule, priors, history)
+    return Run(schedule, weights, history[: last + 1, :2], kept, reason, evidence)
