@@ -82,6 +82,8 @@ SAVED = {
     "units row": PLAIN.replace("gdp\n", "gdp\n,,亿元\n"),
     "two languages": PLAIN.replace("gdp\n", "gdp\n城市,年份,产值\n"),
     "header on each page": PLAIN.replace("天津", "city,year,gdp\n天津"),
+    "continued": "产值\n" + PLAIN.replace("天津", "\n续表 1\n产值\ncity,year,gdp\n天津"),
+    "unmarked utf-16": PLAIN.encode("utf-16-le"),
     "web page": f'<meta charset="gb2312">{pd.DataFrame(CLEAN).to_html(index=False)}'.encode("gbk"),
     "xlsx": xlsx(data=ROWS),
     "xlsx with notes": xlsx(about=[["Made in", 2024]], data=[["Table 1"], [], *ROWS], empty=[]),
@@ -199,6 +201,59 @@ def test_a_doubtful_mark_late_in_a_long_file_is_not_guessed(read):
     for late in ["1.234", "1.000"]:
         with pytest.raises(DataError, match="decimal="):
             read("u;x\n" + "A;12\n" * 3000 + f"B;{late}\nC;\n")
+
+
+@pytest.mark.parametrize("before", [0, 50_000])
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [(name, "gb18030") for name in ["北京", "内蒙古", "亳州", "年", "𠀋山县"]]
+    + [(name, "cp1252") for name in ["München", "População", "Größe", "Côte d’Ivoire"]]
+    + [("北京", "utf-8"), ("é", "utf-8")],
+)
+def test_one_name_beyond_ascii_shows_the_encoding(read, name, encoding, before):
+    text = "city,gdp\n" + "Old Town,1.5\n" * before + f"{name},2.5\n" * 10
+    assert read(text.encode(encoding))["city"].iloc[-1] == name
+
+
+def test_lettered_cities_are_chinese(read):
+    cities = [f"{letter}市" for letter in "ABCDEFGHIJKL"]
+    assert read("\n".join(["city", *cities]).encode("gbk"))["city"].tolist() == cities
+
+
+def test_a_long_file_that_changes_encoding_is_refused(read):
+    with pytest.raises(DataError, match="not text in the encoding"):
+        read(("u,x\n" + "北京,1\n" * 50_000).encode() + "天津,2\n".encode("gbk"))
+
+
+def test_a_long_file_is_read_in_place_whatever_its_name(read):
+    expected = {"u": ["A"] * 2000, "x": [1.5] * 2000}
+    for header in ['"u","x"\r\n', '"u\n",x\n', "sep=,\nu,x\n", "u,x\r"]:
+        same(read(header + "A,1.5\n" * 2000, "table.zip"), expected)
+
+
+@pytest.mark.parametrize("rows", [3, 2000])
+@pytest.mark.parametrize(
+    ("header", "second"),
+    [
+        ("city,k,gdp", "\ncity,labour,so2"),
+        ("city,k,gdp", "\nTable 2\ntown,labour,so2"),
+        ("city,k,gdp", "town,gdp,k"),
+        ("city,k,gdp", "city,so2"),
+        ("city,k,gdp", "\nTable 2\ncity,k,gdp"),
+        ("GDP\ncity,2020,2021", "Labour\ncity,2020,2021"),
+        ("city,2020,2021", "city,2022年,2023年"),
+        ("GDP,2020,2021", "Labour,2020,2021"),
+        (",2020,2021", "\n,2022,2023"),
+    ],
+)
+def test_a_second_table_is_not_taken_for_rows_of_the_first(read, header, second, rows):
+    with pytest.raises(DataError, match="more than one table"):
+        read(f"{header}\n" + "A,1,2.5\n" * rows + f"{second}\nB,5,6\nC,7,8\n")
+
+
+def test_odd_rows_are_not_taken_for_a_second_table(read):
+    assert len(read("city,2020,2021\nA,1,2\nB,1987,1988\nC,secret,secret\nD,3,4\nE,5,6\n")) == 5
+    assert read("city,x\nA,1\nB,\ncity,x\nC,3\n")["city"].tolist() == ["A", "B", "C"]
 
 
 def test_old_stata_files_hold_gbk(read):

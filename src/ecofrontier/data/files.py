@@ -1,5 +1,9 @@
 """A user's file as bytes or as text."""
 
+import codecs
+import io
+import re
+from itertools import islice
 from pathlib import Path
 
 import chardet
@@ -8,6 +12,9 @@ from ecofrontier.data.errors import DataError, suggestion
 
 MOST_BYTES = 500 * 10**6
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
+# Letters of four bytes (GB18030), of one or two, and the small Latin letters around them.
+_WORD = re.compile(rb"(?:(?:[\x81-\xfe]\d){2}|[\x80-\xff][@-\xff]?|[a-z])+")
+_BLOCK = 2**15
 
 
 def read_bytes(path: Path) -> bytes:
@@ -27,15 +34,35 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(raw: bytes, name: str, encoding: str | None = None) -> str:
+    return as_utf8(raw, name, encoding).decode()
+
+
+def as_utf8(raw: bytes, name: str, encoding: str | None = None) -> bytes:
+    """The text without a byte-order mark: `raw` itself, if it is that already."""
     if encoding is None:
-        # The first letter beyond ASCII may be in the last row.
-        enough = 1000 if raw.isascii() else len(raw)
-        found = chardet.detect(raw, include_encodings=_ENCODINGS, max_bytes=enough)
-        encoding = found["encoding"] or "utf-8"
+        encoding = chardet.detect(_evidence(raw), include_encodings=_ENCODINGS)["encoding"]
+    encoding = encoding or "utf-8"
     try:
-        return raw.decode(encoding).removeprefix("\ufeff")
+        if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
+            blocks = (raw[k : k + _BLOCK] for k in range(0, len(raw), _BLOCK))
+            for _ in codecs.iterdecode(() if raw.isascii() else blocks, "utf-8"):
+                pass
+        else:
+            raw = raw.decode(encoding).encode()
     except (UnicodeError, LookupError):
         raise DataError(
             f"{name} is not text in the encoding {encoding}. Save it as UTF-8, or name its "
             'encoding, as in encoding="gbk".'
         ) from None
+    return raw.removeprefix(codecs.BOM_UTF8)
+
+
+def _evidence(raw: bytes) -> bytes:
+    """Each word beyond ASCII once, wherever it is. Figures and repeats mislead the detector."""
+    if b"\x00" in raw[:200] or raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return raw  # UTF-16 is known by its start, and cannot be cut into words as bytes
+    source = io.BytesIO(b"" if raw.isascii() else raw)
+    blocks = iter(lambda: source.read(_BLOCK) + source.readline(), b"")
+    telling = islice((block for block in blocks if not block.isascii()), 4)
+    words = (word for block in telling for word in _WORD.findall(block))
+    return b" ".join(word for word in dict.fromkeys(words) if not word.isascii())

@@ -8,7 +8,7 @@ from typing import Literal
 import pandas as pd
 
 from ecofrontier.data.errors import DataError, require_choice
-from ecofrontier.data.files import decode, read_bytes
+from ecofrontier.data.files import as_utf8, read_bytes
 from ecofrontier.data.reading.delimited import read_delimited
 from ecofrontier.data.reading.request import Request
 from ecofrontier.data.reading.typed import read_parquet, read_stata
@@ -58,12 +58,13 @@ def read_table(
             "workbook, and holds no data. Name the workbook itself."
         )
     request = Request(path.name, sheet, encoding, decimal, header_row, separator)
-    frame = _read(read_bytes(path), request)
+    frame = _read(path, request)
     frame.attrs = {"notes": tuple(request.notes)}
     return frame
 
 
-def _read(raw: bytes, request: Request) -> pd.DataFrame:
+def _read(path: Path, request: Request) -> pd.DataFrame:
+    raw = read_bytes(path)
     if raw.startswith(_WORKBOOK_STARTS):
         return read_workbook(raw, request)
     if request.sheet is not None:
@@ -77,15 +78,18 @@ def _read(raw: bytes, request: Request) -> pd.DataFrame:
         "Stata or Parquet file. Download it again, or open it and save it as xlsx or CSV."
     )
     try:
-        text = decode(raw, request.name, request.encoding)
+        data = as_utf8(raw, request.name, request.encoding)
     except DataError:
         if b"\x00" in raw[:4096] and request.encoding is None:
             raise unreadable from None
         raise
-    if _CONTROL.search(text, 0, 4096) or text.startswith("%PDF") or "\x00" in text[-2:]:
+    start = data[:4096].decode(errors="ignore")
+    if _CONTROL.search(start) or start.startswith("%PDF") or b"\x00" in data[-2:]:
         raise unreadable
-    if _MARKUP_START.match(text):
-        return read_webpage(text, request)
-    data = raw if text.isascii() and len(text) == len(raw) else text.encode()
-    del raw, text
-    return read_delimited(data.replace(b"\x00", b"") if b"\x00" in data else data, request)
+    if _MARKUP_START.match(start):
+        return read_webpage(data.decode(), request)
+    if b"\x00" in data:
+        data = data.replace(b"\x00", b"")
+    stored = path if data is raw and path.is_file() else None
+    del raw
+    return read_delimited(data, request, stored)

@@ -6,7 +6,8 @@ import re
 import tempfile
 import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from ecofrontier.data.errors import DataError, counted
 from ecofrontier.data.reading.cells import MISSING, number, tidy
 from ecofrontier.data.reading.layout import Header, find_header, is_remark
 from ecofrontier.data.reading.request import Request
+from ecofrontier.data.reading.scans import count_lines, has_leading_zero, has_lone_return
 from ecofrontier.data.reading.tables import as_columns, table_of_columns
 from ecofrontier.data.reading.values import LONG_CODE, Cells, prevailing, proofs
 
@@ -32,13 +34,15 @@ _EXACT = (
 )
 
 
-def read_delimited(data: bytes, request: Request) -> pd.DataFrame:
-    """The table in UTF-8 text."""
-    if b"\r" in data and re.search(rb"\r(?!\n)", data):
+def read_delimited(data: bytes, request: Request, stored: Path | None) -> pd.DataFrame:
+    """The table in UTF-8 text. `stored` is a file that holds these very bytes, if there is one."""
+    if has_lone_return(data):
+        stored = None
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     separator = request.separator
     if declared := re.match(rb'"?sep=([\t -~])"?[,;]*(?=\r?\n)', data):
         data, separator = data[declared.end() :], separator or declared[1].decode()
+        stored = None
     try:
         separator = separator or _separator(data[:100_000].decode(errors="ignore"))
         source = io.BytesIO(data)
@@ -46,7 +50,7 @@ def read_delimited(data: bytes, request: Request) -> pd.DataFrame:
         rows = list(islice(records, _FIRST_ROWS + (request.header_row or 0)))
     except csv.Error:
         raise _unclosed(request) from None
-    request.require_size(data.count(b"\n"), max(map(len, rows), default=0))
+    request.require_size(count_lines(data), max(map(len, rows), default=0))
     _require_closed(chain.from_iterable(rows), max(map(len, rows), default=0), separator, request)
     header = find_header(rows, request)
     body = rows[header.rows.stop :]
@@ -56,12 +60,21 @@ def read_delimited(data: bytes, request: Request) -> pd.DataFrame:
         source.seek(0)
         for _ in islice(_records(map(bytes.decode, source), separator), header.rows.stop):
             pass
-        # pandas uses several cores only on a named file that holds nothing but the rows.
-        with tempfile.TemporaryDirectory() as folder:
-            file = Path(folder, "rows.csv")
-            file.write_bytes(memoryview(data)[source.tell() :])
+        with _on_disk(data, source.tell(), stored) as file:
             columns, mark = _read_long(file, data, columns, separator, header, request)
     return table_of_columns(columns, header, rows, request, mark, plain_point=separator != ";")
+
+
+@contextmanager
+def _on_disk(data: bytes, start: int, stored: Path | None) -> Iterator[tuple[Path, int]]:
+    """A file with the rows from `start`, and the lines to skip. pandas threads only files."""
+    if stored and data.count(b"\n", 0, start) == 1:
+        yield stored.absolute(), 1
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "rows.csv")
+        file.write_bytes(memoryview(data)[start:])
+        yield file, 0
 
 
 def _records(lines: Any, separator: str) -> Any:
@@ -102,7 +115,7 @@ def _overfull(row: int, separator: str, request: Request) -> DataError:
     return DataError(
         f"Row {row:,} of {request.name} has more cells than the header. Put quotation marks "
         f"around any name or number with {separator!r} in it, or name the extra column, or set "
-        "separator or header_row."
+        "separator or header_row. If another table starts there, give it a file of its own."
     )
 
 
@@ -126,9 +139,15 @@ def _require_aligned(
 
 
 def _read_long(
-    file: Path, data: bytes, first: list[Cells], separator: str, header: Header, request: Request
+    source: tuple[Path, int],
+    data: bytes,
+    first: list[Cells],
+    separator: str,
+    header: Header,
+    request: Request,
 ) -> tuple[list[Cells], str | None]:
     """The columns, as numbers where pandas cannot misread them, and their decimal mark."""
+    file, skipped = source
     proved = [proofs(column[:100]) for column in first]
     mark = request.decimal or prevailing(sum(proved, Counter[str]()))
     plain = re.compile(r"-?(0|[1-9]\d{0,14})" + (rf"([{mark}]\d+)?([eE][-+]?\d+)?" if mark else ""))
@@ -149,6 +168,8 @@ def _read_long(
                 file,
                 sep=separator,
                 header=None,
+                skiprows=skipped,
+                compression=None,
                 names=range(len(first)),
                 usecols=only,
                 dtype={
@@ -176,8 +197,8 @@ def _read_long(
         line = re.search(r"fields in line (\d+)", str(error))
         if not line:
             raise _unclosed(request) from None
-        raise _overfull(int(line[1]) + header.rows.stop, separator, request) from None
-    if b'"' in data and data.count(b"\n") > header.rows.stop + len(columns[0]):
+        raise _overfull(int(line[1]) - skipped + header.rows.stop, separator, request) from None
+    if b'"' in data and count_lines(data) > header.rows.stop + len(columns[0]):
         texts = (column for column in columns.values() if column.dtype.kind == "O")
         _require_closed(chain.from_iterable(texts), len(columns), separator, request)
     return list(columns.values()), mark
@@ -192,25 +213,13 @@ def _doubtful(typed: dict[int, Cells], data: bytes, mark: str | None) -> list[in
             numbers = np.array([c for c in cells.tolist() if not isinstance(c, str)], dtype=float)
         if mark and (np.modf(numbers[:50])[0] > 0).any():
             continue
-        known = numbers[~np.isnan(numbers)]
+        integers = numbers.dtype.kind in "iu"
+        known = numbers if integers else numbers[~np.isnan(numbers)]
         if mark is None and known.dtype.kind == "f" and b"." in data:
             doubtful.append(k)
-        elif (known == np.trunc(known)).all():
+        elif integers or (known == np.trunc(known)).all():
             if np.abs(known).max(initial=0) >= 10 ** (LONG_CODE - 1):
                 doubtful.append(k)
             else:
                 whole.append(k)
-    return doubtful + (whole if whole and _has_leading_zero(data, mark or ".") else [])
-
-
-def _has_leading_zero(data: bytes, mark: str) -> bool:
-    codes = np.frombuffer(data, np.uint8)
-    inside = np.zeros(256, dtype=bool)
-    inside[list(b"0123456789-+" + mark.encode())] = True
-    for start in range(0, len(codes), 2**17):
-        part = codes[start : start + 2**17 + 2]
-        found = (part[1:-1] == ord("0")) & (part[2:] - ord("0") < 10) & (part[:-2] - ord("0") > 9)
-        before = part[:-2][found]
-        if (~inside[before] & (before < ord("A"))).any() or (before == ord("|")).any():
-            return True
-    return False
+    return doubtful + (whole if whole and has_leading_zero(data, mark or ".") else [])

@@ -2,16 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ecofrontier.data.errors import DataError, counted
+from ecofrontier.data.errors import DataError
 from ecofrontier.data.reading.cells import tidy
 from ecofrontier.data.reading.layout import Header, Rows, count_footnotes, distinct, find_header
 from ecofrontier.data.reading.request import Request
+from ecofrontier.data.reading.stacked import require_one_table, without_copies
 from ecofrontier.data.reading.values import (
     Cells,
     compact,
@@ -19,6 +18,7 @@ from ecofrontier.data.reading.values import (
     prevailing,
     proofs,
     sample,
+    without_rows,
 )
 
 _LAST_ROWS = 200
@@ -54,8 +54,7 @@ def table_of_columns(
         last = list(zip(*(column[-_LAST_ROWS:].tolist() for column in columns), strict=True))
         end = len(columns[0]) - count_footnotes(last, request)
         columns = [column[:end] for column in columns]
-    for row in header.rows:
-        columns = _without_copies(top[row], columns, request)
+    columns = without_copies(columns, header, top, request)
     used = [k for k, column in enumerate(columns) if names[k] or any(map(tidy, column))]
     names, columns = distinct([names[k] for k in used], request), [columns[k] for k in used]
 
@@ -74,17 +73,13 @@ def table_of_columns(
         empty = empty[pd.isna(values[empty])]
     if not parsed or len(empty) == len(parsed[0]):
         raise DataError(f"{request.name} has no rows of data under its header.")
+    if header.rows:
+        require_one_table(names, parsed, request)
     if len(empty):
-        parsed = _without_rows(parsed, empty)
+        parsed = without_rows(parsed, empty)
     for row in (-1, 0):
         parsed = _without_total(parsed, row, request)
     return pd.DataFrame(dict(zip(names, map(compact, parsed), strict=True)), copy=False)
-
-
-def _without_rows(columns: list[Cells], rows: int | Cells) -> list[Cells]:
-    kept = np.ones(len(columns[0]), dtype=bool)
-    kept[rows] = False
-    return [column[kept] for column in columns]
 
 
 def _without_total(columns: list[Cells], row: int, request: Request) -> list[Cells]:
@@ -96,7 +91,7 @@ def _without_total(columns: list[Cells], row: int, request: Request) -> list[Cel
     if not any(np.isclose(np.nansum(c), 2 * c[row], rtol=1e-3, atol=0) for c in amounts):
         return columns
     request.notes.append(f'The row "{label}" is the sum of the others, and was set aside.')
-    columns = _without_rows(columns, row)
+    columns = without_rows(columns, row)
     return [pd.Series(columns[0]).infer_objects().to_numpy(), *columns[1:]]
 
 
@@ -104,19 +99,3 @@ def _mark_of(own: Counter[str], overall: str | None) -> str | None:
     if overall and own.total() < 2:
         return overall
     return ("," if own[","] > own["."] else ".") if own else overall
-
-
-def _without_copies(row: Sequence[Any], columns: list[Cells], request: Request) -> list[Cells]:
-    """Without the copies of a header row that page breaks and pasted files leave."""
-    named = [k for k, cell in enumerate(row[: len(columns)]) if tidy(cell)]
-    if len(named) < 2 or any(
-        columns[k].dtype.kind != "O" and tidy(row[k]).isalpha() for k in named
-    ):
-        return columns
-    copies = np.flatnonzero(columns[named[0]] == row[named[0]])
-    for k in named[1:]:
-        copies = copies[np.array([tidy(c) == tidy(row[k]) for c in columns[k][copies]], dtype=bool)]
-    if not len(copies):
-        return columns
-    request.notes.append(f"The header is repeated in {counted(len(copies), 'row')}, set aside.")
-    return _without_rows(columns, copies)

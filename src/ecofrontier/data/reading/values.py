@@ -59,11 +59,20 @@ def compact(values: Cells) -> Cells:
     return values.astype(np.int64) if whole else values
 
 
+def without_rows(columns: list[Cells], rows: int | list[int] | Cells) -> list[Cells]:
+    kept = np.ones(len(columns[0]), dtype=bool)
+    kept[rows] = False
+    return [column[kept] for column in columns]
+
+
 def as_text(cells: Cells) -> Cells:
     positions, kinds = pd.factorize(cells)
-    texts = [np.nan if (text := tidy(cell)) in BLANKS else text for cell in kinds.tolist()]
+    typed = kinds.tolist()
+    texts = [np.nan if (text := tidy(cell)) in BLANKS else text for cell in typed]
     if cells.dtype == object:
         return np.array([*texts, np.nan], dtype=object)[positions]
+    if texts == typed:
+        return cells
     return pd.array([*texts, np.nan], dtype=cells.dtype).take(positions)
 
 
