@@ -9,6 +9,10 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from ecofrontier.inference.drivers import drivers as drivers
+    from ecofrontier.inference.bootstrap import bootstrap as bootstrap
+    from ecofrontier.inference.three_stage import three_stage as three_stage
+    from ecofrontier.stochastic.sfa import sfa as sfa
     from ecofrontier.data.errors import DataError as DataError
     from ecofrontier.data.errors import DataWarning as DataWarning
     from ecofrontier.data.panel import Panel as Panel
@@ -54,6 +58,10 @@ _HOMES = {
     "neural_frontier": "neural.frontier",
     "screen": "dea.screening",
     "load": "neural.storage",
+    "sfa": "stochastic.sfa",
+    "three_stage": "inference.three_stage",
+    "bootstrap": "inference.bootstrap",
+    "drivers": "inference.drivers",
     "plot": "report.export",
     "save": "report.export",
     "run_study": "study.runner",

@@ -21,6 +21,11 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 StudyFile = Annotated[Path, typer.Argument(metavar="STUDY", help="The study file (.toml).")]
+TableFile = Annotated[Path, typer.Argument(metavar="FILE", help="A table: CSV, Excel and so on.")]
+Sheet = Annotated[str | None, typer.Option(help="The sheet that holds the data.")]
+Encoding = Annotated[str | None, typer.Option(help="Of a text file, such as gbk.")]
+Decimal = Annotated[str | None, typer.Option(help="The decimal mark: . or ,")]
+HeaderRow = Annotated[int | None, typer.Option(help="The row of column names.")]
 
 
 @app.callback(invoke_without_command=True)
@@ -33,21 +38,22 @@ def _options(version: Annotated[bool, typer.Option("--version", help="Show it.")
 @app.command()
 def demo(
     out: Annotated[Path, typer.Option(help="The folder to write to.")] = Path("ecofrontier-demo"),
+    rural: Annotated[bool, typer.Option("--rural", help="Rate rural plans instead.")] = False,
 ) -> None:
     """Write a simulated example and its study file, then run it."""
     from ecofrontier.study.demo import write_demo
 
-    run(write_demo(out), out)
+    run(write_demo(out, rural), out)
 
 
 @app.command()
 def init(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="The table: CSV, Excel and so on.")],
+    file: TableFile,
     out: Annotated[Path | None, typer.Option(help="By default FILE with .toml.")] = None,
-    sheet: Annotated[str | None, typer.Option(help="The sheet that holds the data.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="Of a text file, such as gbk.")] = None,
-    decimal: Annotated[str | None, typer.Option(help="The decimal mark: . or ,")] = None,
-    header_row: Annotated[int | None, typer.Option(help="The row of column names.")] = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    header_row: HeaderRow = None,
 ) -> None:
     """Write a commented study file for a table."""
     from ecofrontier.study.template import write_template
@@ -57,6 +63,26 @@ def init(
         file, out, sheet=sheet, encoding=encoding, decimal=decimal, header_row=header_row
     )
     print(f"Wrote {out}. Fill in its inputs and outputs, then run it.")
+
+
+@app.command()
+def apply(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A saved model (.efmodel).")],
+    file: TableFile,
+    out: Annotated[Path | None, typer.Option(help="A .csv or .xlsx file to write.")] = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    header_row: HeaderRow = None,
+) -> None:
+    """Apply a saved model to the rows of a new file."""
+    from ecofrontier.study.applying import apply_model
+
+    out = out or file.with_name(f"{file.stem}-{model.stem}.xlsx")
+    table = apply_model(
+        model, file, out, sheet=sheet, encoding=encoding, decimal=decimal, header_row=header_row
+    )
+    print(f"Wrote {counted(len(table), 'row')} to {out}")
 
 
 @app.command()

@@ -43,13 +43,27 @@ def workbook_bytes(results: Mapping[str, Result], simulated: bool = False) -> by
             ]
             about += [(step, "note", note) for note in result.notes]
             for table, frame in result.tables.items():
-                for start in range(0, max(len(frame), 1), _SHEET_ROWS):
-                    name = _free_name(book, f"{step}_{table}" if step else table)
-                    _write_sheet(book, name, frame.iloc[start : start + _SHEET_ROWS])
-                    about.append((step, f"table {table}", f"on the sheet {name}"))
+                sheets = _write_sheets(book, f"{step}_{table}" if step else table, frame)
+                about.append((step, f"table {table}", f"on the sheet {', '.join(sheets)}"))
         notes = pd.DataFrame(about, columns=["step", "item", "value"])
-        _write_sheet(book, _free_name(book, "about"), notes)
+        _write_sheets(book, "about", notes)
     return file.getvalue()
+
+
+def table_workbook_bytes(frame: pd.DataFrame) -> bytes:
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
+        _write_sheets(book, "table", frame)
+    return file.getvalue()
+
+
+def _write_sheets(book: Any, wanted: str, frame: pd.DataFrame) -> list[str]:
+    """Write a table on as many sheets as it needs, and return their names."""
+    names = []
+    for start in range(0, max(len(frame), 1), _SHEET_ROWS):
+        names.append(_free_name(book, wanted))
+        _write_sheet(book, names[-1], frame.iloc[start : start + _SHEET_ROWS])
+    return names
 
 
 def _free_name(book: Any, wanted: str) -> str:

@@ -14,6 +14,7 @@ from ecofrontier import __version__
 from ecofrontier.data.errors import counted
 from ecofrontier.data.result import Result
 from ecofrontier.lp.progress import watcher
+from ecofrontier.report.export import saved_bytes, trained_model
 from ecofrontier.report.page import Chapter, chart_library, page, svg
 from ecofrontier.report.spreadsheets import csv_bytes, workbook_bytes
 from ecofrontier.study.plan import ReportKeys
@@ -41,6 +42,8 @@ def study_files(
         }
         for step, result in results.items():
             files |= {f"tables/{step}_{n}.csv": csv_bytes(t) for n, t in result.tables.items()}
+            if model := trained_model(result):
+                files[f"models/{step}.efmodel"] = saved_bytes(model)
             progress.advance(1)
         files["results.xlsx"] = workbook_bytes(results, data.simulated)
         progress.advance(1)

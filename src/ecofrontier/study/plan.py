@@ -35,6 +35,7 @@ class Task:
     step: str
     keywords: dict[str, Any]  # a table is given as its `FileKeys`
     roles: dict[str, Any] | None  # the panel's inputs, outputs and bads, if the step takes one
+    source: str | None  # the section whose table it takes in place of the study's own
 
     @property
     def function(self) -> Callable[..., Any]:
@@ -119,6 +120,7 @@ def _task(
     ]
     more: dict[str, Any] = dict.fromkeys(tables, (FileKeys, None))
     more |= dict.fromkeys(ROLES, (Names, ())) if "panel" in parameters else {}
+    more |= {} if STEPS[step].prepares else {"data": (str | None, None)}
     section = {
         key: {"file": value} if key in tables and isinstance(value, str) else value
         for key, value in sections[name].items()
@@ -130,7 +132,7 @@ def _task(
         return None
     keywords = {key: getattr(given, key) for key in section if key in given.model_fields_set}
     keywords.pop("step", None)
-    roles = None
+    source, roles = keywords.pop("data", None), None
     if "panel" in parameters:
         roles = {role: keywords.pop(role, getattr(data, role, ())) for role in ROLES}
     if "model" in parameters and "model" not in keywords and "efficiency" in sections:
@@ -138,13 +140,24 @@ def _task(
         lead = checked(schema_of(ecofrontier.efficiency), sections["efficiency"], Problems(), "")
         followed = [key for key in STEPS[step].follows if key in parameters]
         keywords = {key: getattr(lead, key) for key in followed} | keywords
-    return Task(name, step, keywords, roles)
+    return Task(name, step, keywords, roles, source)
 
 
 def _in_order(plan: Plan, problems: Problems) -> Plan:
     needs = {}
     for task in plan.tasks:
         needs[task.name] = [name for name, _ in plan.borrowed(task)]
+        if task.source is not None:
+            needs[task.name].append(task.source)
+            givers = [name for name, step in plan.steps.items() if STEPS[step].passes_on]
+            if task.source not in givers:
+                steps = listing(
+                    (f"[{n}]" for n, step in STEPS.items() if step.passes_on), last="or"
+                )
+                hint = suggestion(task.source, givers) if givers else f"Add {steps}."
+                problems.add(
+                    f'[{task.name}] data: no section "{task.source}" gives a table. {hint}'
+                )
         for name, column in plan.borrowed(task):
             offered = [f"{name}.{each}" for each in STEPS[plan.steps[name]].offers]
             if f"{name}.{column}" not in offered:

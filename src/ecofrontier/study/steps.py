@@ -21,6 +21,8 @@ class Step:
     table: Callable[[Any], pd.DataFrame] = _main_table  # the result's table that has them
     # The keys that follow [efficiency]'s, unless the step sets its own `model`.
     follows: tuple[str, ...] = ("model", "disposability")
+    # The table that another step can take in place of the study's own, with data = "SECTION".
+    passes_on: Callable[[Any], pd.DataFrame] | None = None
     prepares: bool = False  # it changes the table, before any analysis
 
 
@@ -32,6 +34,8 @@ _PREPARATIONS = (
     "capital_stock",
     "drop_incomplete",
 )
+# A step that says more about [efficiency]'s scores must compute the same ones.
+_SAME_SCORES = ("model", "disposability", "rts", "orientation", "frontier")
 STEPS = {
     **dict.fromkeys(_PREPARATIONS, Step(prepares=True)),
     "efficiency": Step(
@@ -40,8 +44,14 @@ STEPS = {
     ),
     "score_network": Step(offers=("predicted",)),
     "neural_frontier": Step(offers=("score", "rank")),
-    "screen": Step(offers=("keep",)),
+    "screen": Step(offers=("score",), passes_on=lambda result: result.kept),
     "rating": Step(),
+    "sfa": Step(offers=("score",), table=lambda result: result.scores),
+    "three_stage": Step(
+        offers=("before", "after"), passes_on=lambda result: result.adjusted_panel.frame
+    ),
+    "bootstrap": Step(offers=("corrected", "lower", "upper"), follows=_SAME_SCORES),
+    "drivers": Step(follows=_SAME_SCORES),
     "productivity": Step(
         offers=(
             "tfp",

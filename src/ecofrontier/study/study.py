@@ -54,6 +54,9 @@ class Study:
     def run(self, task: Task, results: Mapping[str, Result] | None) -> Result:
         """Run one step. Without `results`, other steps' columns hold stand-ins, for checking."""
         frame = self.table
+        if results is not None and task.source is not None:
+            passes_on = STEPS[self.plan.steps[task.source]].passes_on
+            frame = passes_on(results[task.source]) if passes_on else frame
         borrowed = {f"{name}.{column}": (name, column) for name, column in self.plan.borrowed(task)}
         for position, (label, (name, column)) in enumerate(borrowed.items()):
             values = np.random.default_rng(position).uniform(0.1, 0.9, len(frame))
@@ -63,14 +66,14 @@ class Study:
                 values = (frame[on].merge(offered, on=on, how="left") if on else offered)[column]
             frame = frame.assign(**{label: np.asarray(values)})
         known = frame[list(borrowed)].notna().all(axis=1)
-        if known.all():
-            return self._call(task, frame)
-        result = self._call(task, frame[known])
-        note = (
-            f"This step leaves out the {counted(int((~known).sum()), 'row')} that lack "
-            f"{listing(borrowed, last='or')}."
-        )
-        return replace(result, notes=(*result.notes, note))
+        result = self._call(task, frame if known.all() else frame[known])
+        notes = [f"This step uses the table from [{task.source}]."] if task.source else []
+        if not known.all():
+            notes.append(
+                f"This step leaves out the {counted(int((~known).sum()), 'row')} that lack "
+                f"{listing(borrowed, last='or')}."
+            )
+        return replace(result, notes=(*result.notes, *notes))
 
     def _call(self, task: Task, frame: pd.DataFrame) -> Any:
         keywords = {

@@ -1,0 +1,1 @@
+"""Methods that draw conclusions from scores: three-stage DEA, intervals and drivers."""

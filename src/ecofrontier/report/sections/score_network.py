@@ -1,0 +1,63 @@
+"""The section on `score_network`."""
+
+from ecofrontier.data.errors import counted
+from ecofrontier.neural.score_network import ACCEPTABLE, ScoreNetwork
+from ecofrontier.report import scores
+from ecofrontier.report.learning import learning_curve, predicted_against_actual
+from ecofrontier.report.section import Figure, Section, Table
+
+_HEADINGS = {
+    "model": "Model",
+    "training_mean": "Training: mean",
+    "training_largest": "Training: largest",
+    "test_mean": "Test: mean",
+    "test_largest": "Test: largest",
+}
+
+
+def section(result: ScoreNetwork) -> Section:
+    keys, table = result.panel.keys, result.scores
+    network, linear = result.comparison.iloc[0], result.comparison.iloc[1]
+    rows = scores.observations(
+        keys, actual=table["score"], predicted=table["predicted"], split=table["split"]
+    )
+    tested = rows[rows["split"] == "test"]
+    periods = [period for period in scores.period_labels(keys) if period in set(tested["period"])]
+    where = f"in {' to '.join(dict.fromkeys([periods[0], periods[-1]]))}"
+    where = where if len(keys.periods) > 1 else f"in {counted(len(tested), 'row')}"
+    findings = [
+        f"The network reproduces the DEA scores {where}, which it did not train on, with a mean "
+        f"error of {network['test_mean']:.1%} (at worst {network['test_largest']:.1%}). A "
+        f"log-linear regression has {linear['test_mean']:.1%}.",
+        f"Its largest training error is {network['training_largest']:.1%}, so it "
+        f"{'passes' if result.accepted else 'fails'} the paper's {ACCEPTABLE:.0%} check.",
+        f"{table['outside_training'].sum():,} of the {counted(len(tested), 'test row')} have a "
+        "variable outside its training range.",
+    ]
+    if result.settings["frontier"] == "global":
+        findings.append(
+            "All scores are against the frontier of all rows, so the test shows how well the "
+            "network imitates DEA. It is not a forecast of that frontier."
+        )
+    dots = rows.assign(label=(rows["label"] + " " + rows["period"]).str.strip())
+    return Section(
+        "Score network",
+        findings,
+        [
+            Figure(
+                "predictions",
+                "Predicted against exact DEA scores",
+                predicted_against_actual(dots, "score"),
+                "On the diagonal the network is exact.",
+            ),
+            Table(
+                "Relative errors, beside simple baselines",
+                result.comparison.rename(columns=_HEADINGS),
+                "Each is the gap between prediction and exact score, as a share of the score.",
+                dict.fromkeys(list(_HEADINGS.values())[1:], ".2%"),
+            ),
+            Figure(
+                "learning", "Learning curve", learning_curve(result.history), "Lower is better."
+            ),
+        ],
+    )
