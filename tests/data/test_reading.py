@@ -135,6 +135,16 @@ def test_a_unit_named_total_stays(read):
     assert read("firm,gdp\nBP,1\nShell,2\nTotal,4\n")["gdp"].tolist() == [1, 2, 4]
 
 
+def test_totals_are_set_aside_wherever_they_stand(read):
+    yearly = "city,year,y\nA,2020,2\nB,2020,4\n合计,2020,6\nA,2021,2\nB,2021,5\n合计,2021,7\n"
+    assert read(yearly)["city"].tolist() == ["A", "B", "A", "B"]
+    same(read("n,u,y\n,全国,6\n1,A,2\n2,B,4\n"), {"n": [1, 2], "u": ["A", "B"], "y": [2, 4]})
+    for label in ["全国", "Mean"]:
+        table = read(f"u,y\nA,2\nB,4\n{label},3\n")
+        assert len(table) == 3
+        assert "filter_rows" in table.attrs["notes"][0]
+
+
 def test_an_accent_is_one_letter_however_it_is_stored(read):
     assert read("u,x\nCo\u0302te,1\nC\xf4te,2\n")["u"].tolist() == ["Côte", "Côte"]
 

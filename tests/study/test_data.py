@@ -154,3 +154,32 @@ def test_the_gappy_city_panel_runs_without_editing(shared, tmp_path):
     """
     results = ef.run_study(study_of(tmp_path, study), out=tmp_path / "out")
     assert results["efficiency"].summary_scores.count() == len(results["data"].table) == 1405
+
+
+@pytest.mark.parametrize(
+    ("table", "rows"),
+    [("城市,年份,x\nA,2001,1\nB,2001,2\nA,2002,3\nB,2002,4\n", 4), ("my city,x\nA,1\nB,2\n", 1)],
+)
+def test_inits_example_filter_fits_the_table(tmp_path, table, rows):
+    (tmp_path / "t.csv").write_text(table, encoding="utf-8")
+    write_template(tmp_path / "t.csv", tmp_path / "s.toml")
+    text = (tmp_path / "s.toml").read_text("utf-8")
+    study = tomllib.loads(text.replace("# [filter_rows]\n# ", "[filter_rows]\n"))
+    keys = {key: study["data"].get(key) for key in ("unit", "period")}
+    kept = ef.filter_rows(ef.read_table(tmp_path / "t.csv"), **keys, **study["filter_rows"])
+    assert len(kept.frame) == rows
+
+
+def test_real_downloads_join_by_name_though_their_blocks_differ(shared):
+    """Tibet is listed under one indicator only, and Shanxi has no row for crude oil."""
+    eps = ef.read_table(shared / "user-files" / "eps_energy_wide.xlsx")
+    nbs = ef.read_table(shared / "user-files" / "nbs_province_gbk.csv")
+    energy = ef.to_long(eps.rename(columns={"column_2": "地区"}), unit="地区", indicator="column_1")
+    names = {short: full for short in eps["column_2"] for full in nbs["地区"] if short in full}
+    value = ef.to_long(nbs, unit="地区", value="gdp")
+    joined = ef.join(value, other=energy, unit="地区", period="year", names=names).frame
+    year = joined[joined["year"] == 2010].set_index("地区")
+    assert len(year) == 31
+    crude = year["原油消费量（万吨）"]
+    assert crude[["山西省", "西藏自治区"]].isna().all()
+    assert crude["内蒙古自治区"] == pytest.approx(140.74395)

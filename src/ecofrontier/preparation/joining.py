@@ -1,6 +1,7 @@
 """`join`: one panel from two tables, with nothing guessed and nothing lost."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,6 +13,8 @@ from ecofrontier.data.errors import DataError, Problems, counted, listing
 from ecofrontier.data.keys import Keys
 from ecofrontier.preparation.names import likely_matches
 from ecofrontier.preparation.prepared import Prepared, entries, one_log
+
+_YEAR_NAME = re.compile(r"years?|period|年|年份|年度|时间", re.I)
 
 
 def join(
@@ -50,6 +53,8 @@ def join(
     other = other.rename(columns=same)
     find_column(other, key, "on" if on else "unit")
     by = [key, period] if period is not None and period in other else [key]
+    if period is not None:
+        _require_comparable_periods(frame[period], other)
     frame, other = respelled(frame, key, names), respelled(other, key, names)
     for name in by:
         if (frame[name].dtype.kind in "iuf") != (other[name].dtype.kind in "iuf"):
@@ -72,6 +77,11 @@ def join(
     keys = Keys(joined, unit=unit, period=period)
     new = np.arange(len(joined)) >= len(frame)
     notes = []
+    if period is not None and period not in by and added:
+        notes.append(
+            f"The table with {added[0]} has no {period}, so its values are repeated in every one. "
+            "If they are one year's, say which with year."
+        )
     if only_ours and added:
         notes.append(f"No {listing(added, 3, 'or')} is given for {_named(only_ours, key)}.")
     if only_theirs and added:
@@ -84,6 +94,24 @@ def join(
         frame=joined,
         log=one_log(keys, [entries(keys, new, "row added by a join")]),
     )
+
+
+def _require_comparable_periods(ours: pd.Series, other: pd.DataFrame) -> None:
+    if ours.name not in other:
+        for name in filter(_YEAR_NAME.fullmatch, map(str, other.columns)):
+            raise DataError(
+                f"The table to join has no {ours.name}, but has {name}. If that is its period, "
+                f'set period = "{name}" in the join. Otherwise rename it.'
+            )
+        return
+    theirs = other[ours.name]
+    if (ours.dtype.kind in "iuf") != (theirs.dtype.kind in "iuf"):
+        one, two = (as_text(column.dropna().drop_duplicates()) for column in (ours, theirs))
+        if not one.isin(two).any():
+            raise DataError(
+                f"The tables write {ours.name} differently: one has {listing(one, 2)}, and the "
+                f"other {listing(two, 2)}. Write it the same way in both."
+            )
 
 
 def as_text(column: pd.Series) -> pd.Series:

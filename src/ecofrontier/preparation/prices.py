@@ -61,7 +61,11 @@ def deflate(
     if indices is None:
         table = frame[[period, find_column(frame, index, "index")]].assign(**{owner: owners})
     else:
-        table = _long(indices, owner, period, index, named=by is not None)
+        # A lone row serves every unit, unless it is one unit's own.
+        own = as_text(respelled(indices, indices.columns[0], names or {}).iloc[:, 0])
+        wide = not matching(indices.columns, period)
+        named = by is not None or (wide and own.isin(as_text(owners.drop_duplicates())).any())
+        table = _long(indices, owner, period, index, named)
     if owner not in table:
         table, owners = table.assign(**{owner: "all"}), pd.Series("all", frame.index)
     table, owners = respelled(table, owner, names or {}), as_text(owners)

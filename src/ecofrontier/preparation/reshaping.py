@@ -9,15 +9,25 @@ import pandas as pd
 from ecofrontier.data.columns import Names, as_names, find_column, require_table
 from ecofrontier.data.errors import DataError, listing
 
-# 2023, 2023.0, "2023年", "Y2023", "gdp_2023" and the World Bank's "2023 [YR2023]".
-_YEAR = re.compile(r"(\D*?)((?:1[6-9]|2[01])\d\d)(?:\.0|\s*年度?|\s*\[YR\d{4}\])?")
+# 2023, 2023.0, "2023年", "Y2023", "so2_2023", "2023年GDP" and the World Bank's "2023 [YR2023]".
+_DIGITS = r"((?:1[6-9]|2[01])\d\d)"
+_YEAR_LAST = re.compile(rf"((?:\D.*?)?){_DIGITS}(?:\.0|\s*年度?|\s*\[YR\d{{4}}\])?")
+_YEAR_FIRST = re.compile(rf"{_DIGITS}(?:\s*年度?)?+(\D.*)")
+_FLAG = re.compile(r"(?<=[\d年])\s*(?:[*†‡①-⑳]+|[bepr]|[(（][bepr][)）])$")
 
 
 def year_columns(frame: pd.DataFrame) -> dict[int, tuple[str, int]]:
-    """The prefix and the year of each column that is headed by a year, by position."""
-    labels = (unicodedata.normalize("NFKC", str(label)).strip() for label in frame.columns)
-    found = enumerate(map(_YEAR.fullmatch, labels))
-    return {position: (match[1].strip(" _-."), int(match[2])) for position, match in found if match}
+    """The indicator's name, if any, and the year of each column headed by one, by position."""
+    found = {}
+    for position, column in enumerate(frame.columns):
+        label = unicodedata.normalize("NFKC", _FLAG.sub("", str(column).strip())).strip()
+        if match := _YEAR_LAST.fullmatch(label):
+            name, year = match.groups()
+        elif match := _YEAR_FIRST.fullmatch(label):
+            year, name = match.groups()
+        if match and not re.search(r"\d{3}", name):  # not a span of years, or a code
+            found[position] = (name.strip(" _-."), int(year))
+    return found
 
 
 def to_long(
@@ -83,7 +93,7 @@ def to_long(
         if name in long:
             raise DataError(f'The long table would have two columns named "{name}". Rename one.')
         long.insert(long.shape[1] if position else 1, name, series)
-    return long
+    return long.set_axis(list(long.columns), axis=1)  # the labels' type forgets any numeric years
 
 
 def _require_one_row_each(

@@ -18,7 +18,7 @@ _UNIT_NAMES = re.compile(r"id$|code|dmu|unit|代码|编码|编号", re.IGNORECAS
 _STEPS = """
 # Preparations run in the order written. Remove the # signs from those that you want.
 # [filter_rows]
-# keep = "year >= 2010"
+# keep = {example}
 # [fill_gaps]          # between two known values of one unit
 # [drop_incomplete]
 # by = "rows"          # or "units", for a balanced panel
@@ -36,7 +36,7 @@ def write_template(table: Path, study: Path, **options: Any) -> None:
     frame = read_table(table, **options)
     years = [frame.columns[position] for position in year_columns(frame)]
     period = _period(frame)
-    wide = period is None and len(years) > 1
+    wide = period is None and len({year for _, year in year_columns(frame).values()}) > 1
     others = [name for name in frame if name != period and not (wide and name in years)]
     unit, indicator = _unit(frame, others, period, wide)
     try:
@@ -67,9 +67,18 @@ def write_template(table: Path, study: Path, **options: Any) -> None:
         'inputs = []   # what is used up, such as ["capital", "labour", "energy"]',
         'outputs = []  # what is wanted, such as ["gdp"]',
         'bads = []     # what is not, such as ["so2", "co2"]',
-        _STEPS + ("\n[productivity]\n" if wide or period else ""),
+        _STEPS.format(example=_quoted(_example_filter(frame, unit, period, wide)))
+        + ("\n[productivity]\n" if wide or period else ""),
     ]
     write_new(study.parent, {study.name: "\n".join(lines).encode()})
+
+
+def _example_filter(frame: pd.DataFrame, unit: str, period: str | None, wide: bool) -> str:
+    if wide:
+        return f"year >= {min(year for _, year in year_columns(frame).values())}"
+    if period is not None and frame[period].dtype.kind in "if":
+        return f"`{period}` >= {frame[period].min():g}"
+    return f"`{unit}` not in {frame[unit].dropna().tolist()[-1:]}"
 
 
 def _wide_lines(frame: pd.DataFrame, indicator: str | None) -> list[str]:

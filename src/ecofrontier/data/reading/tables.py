@@ -1,6 +1,5 @@
 """From a header and columns of cells to the finished table."""
 
-import re
 from collections import Counter
 
 import numpy as np
@@ -11,6 +10,7 @@ from ecofrontier.data.reading.cells import tidy
 from ecofrontier.data.reading.layout import Header, Rows, count_footnotes, distinct, find_header
 from ecofrontier.data.reading.request import Request
 from ecofrontier.data.reading.stacked import require_one_table, without_copies
+from ecofrontier.data.reading.totals import without_totals
 from ecofrontier.data.reading.values import (
     Cells,
     compact,
@@ -22,7 +22,6 @@ from ecofrontier.data.reading.values import (
 )
 
 _LAST_ROWS = 200
-_TOTAL = re.compile(r"(grand )?totals?|sum|合计|总计|总和", re.I)
 
 
 def table_of_rows(rows: Rows, request: Request) -> pd.DataFrame:
@@ -77,22 +76,8 @@ def table_of_columns(
         require_one_table(names, parsed, request)
     if len(empty):
         parsed = without_rows(parsed, empty)
-    for row in (-1, 0):
-        parsed = _without_total(parsed, row, request)
+    parsed = without_totals(parsed, request)
     return pd.DataFrame(dict(zip(names, map(compact, parsed), strict=True)), copy=False)
-
-
-def _without_total(columns: list[Cells], row: int, request: Request) -> list[Cells]:
-    """Without a row that is called a total and is one, which would otherwise pass for a unit."""
-    label = tidy(columns[0][row])
-    if not _TOTAL.fullmatch(label) or len(columns[0]) < 3:
-        return columns
-    amounts = [column for column in columns if column.dtype.kind in "fi" and column[row] != 0]
-    if not any(np.isclose(np.nansum(c), 2 * c[row], rtol=1e-3, atol=0) for c in amounts):
-        return columns
-    request.notes.append(f'The row "{label}" is the sum of the others, and was set aside.')
-    columns = without_rows(columns, row)
-    return [pd.Series(columns[0]).infer_objects().to_numpy(), *columns[1:]]
 
 
 def _mark_of(own: Counter[str], overall: str | None) -> str | None:

@@ -59,7 +59,7 @@ def compact(values: Cells) -> Cells:
     return values.astype(np.int64) if whole else values
 
 
-def without_rows(columns: list[Cells], rows: int | list[int] | Cells) -> list[Cells]:
+def without_rows(columns: list[Cells], rows: list[int] | Cells) -> list[Cells]:
     kept = np.ones(len(columns[0]), dtype=bool)
     kept[rows] = False
     return [column[kept] for column in columns]
