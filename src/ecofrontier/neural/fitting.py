@@ -1,7 +1,7 @@
 """From a recipe and rows to a network: scaling, the search, restarts and averaging."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Literal
 
@@ -17,7 +17,10 @@ from ecofrontier.neural.training.runs import Rows, Run, first_priors, nguyen_wid
 Trainer = Literal["bayes", "lm", "backprop"]
 Scaling = Literal["standard", "minmax"]
 _STOPS = ("epoch limit", "goal", "validation", "minimum", "diverged")
-TOL = {"bayes": 1e-4, "lm": 1e-7, "backprop": 0.0}
+_TOLERANCE = {"bayes": 1e-4, "lm": 1e-7, "backprop": 0.0}
+# In log evidence. Laplace's approximation flatters a network that has more weights than rows, so
+# it must beat the linear model by a margin. Runs within the window of the best are averaged.
+_MARGIN, _WINDOW = 5.0, 10.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,17 +81,22 @@ def fit_network(X: Floats, y: Floats, held: Flags, recipe: Recipe, seed: int) ->
     if runs[0].reason == DIVERGED:
         raise DataError("Training diverged. Lower learning_rate, or leave it to be searched.")
     bayes = recipe.trainer == "bayes"
+    if bayes and recipe.skip:
+        candidates.insert(0, _restarted(rows, watched, replace(recipe, restarts=1), 0, 0.0, seed))
     runs = _believed(candidates) if bayes else runs[:1]
 
     def network(group: Sequence[Run]) -> Network:
         first, v, u = zip(*(_layers(one, X.shape[1]) for one in group), strict=True)
         hidden, linear = np.concatenate(first), np.mean(u, axis=0)
+        outer = np.concatenate(v) / len(group)
+        if not len(outer):  # the linear model, stored with one idle unit
+            hidden, outer = np.zeros((1, len(centre) + 1)), np.zeros(1)
         return Network(
             centre=centre,
             scale=scale,
             input_weights=hidden[:, :-1],
             hidden_biases=hidden[:, -1],
-            output_weights=np.concatenate(v) / len(group),
+            output_weights=outer,
             skip_weights=linear[:-1] if recipe.skip else np.zeros_like(centre),
             output_bias=linear[-1],
             target_centre=middle,
@@ -115,7 +123,7 @@ def _restarted(
 ) -> list[Run]:
     """Runs from fresh weights, best first. With a goal, only the epoch limit brings a restart."""
     random, bayes = np.random.default_rng([seed, hidden]), recipe.trainer == "bayes"
-    tolerance = TOL[recipe.trainer]
+    tolerance = _TOLERANCE[recipe.trainer]
     schedule = Schedule(hidden, recipe.epochs, recipe.goal, recipe.patience, rate, tolerance)
     runs = []
     for _ in range(recipe.restarts):
@@ -131,16 +139,20 @@ def _badness(one: Run, recipe: Recipe) -> tuple[bool, float]:
     return one.reason == DIVERGED, -one.evidence if recipe.trainer == "bayes" else one.error
 
 
-WINDOW = [10.0]
-
-
 def _believed(candidates: list[list[Run]]) -> list[Run]:
-    """The runs whose evidence is near the best's, best first."""
+    """The runs to average, best first: the linear model alone, unless networks clearly beat it."""
     runs = sorted((one for runs in candidates for one in runs), key=lambda one: -one.evidence)
-    return [one for one in runs if one.evidence >= runs[0].evidence - WINDOW[0]]
+    linear = [one for one in runs if not one.schedule.hidden]
+    bar = linear[0].evidence + _MARGIN if linear else -np.inf
+    near = runs[0].evidence - _WINDOW
+    return [one for one in runs if one.evidence > max(bar, near)] or linear or runs
 
 
 def _layers(one: Run, inputs: int) -> tuple[Floats, Floats, Floats]:
     hidden, weights = one.schedule.hidden, one.weights
     end = hidden * (inputs + 1)
-    return weights[:end].reshape(hidden, -1), weights[end : end + hidden], weights[end + hidden :]
+    return (
+        weights[:end].reshape(hidden, inputs + 1),
+        weights[end : end + hidden],
+        weights[end + hidden :],
+    )

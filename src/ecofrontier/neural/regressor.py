@@ -18,7 +18,6 @@ from ecofrontier.neural.network import RegressorModel
 
 MOST_WEIGHTS, MOST_EPOCHS = 2000, 1_000_000
 _HIDDEN = {"bayes": (4, 8), "lm": (2, 4, 8), "backprop": (4, 5, 6)}
-_EPOCHS = {"bayes": 300, "lm": 1000, "backprop": 1000}
 _RATES = (0.01, 0.02, 0.04, 0.08)
 
 
@@ -37,7 +36,8 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
         default 0.2, and none for "bayes", which needs none.
     patience: the consecutive rises in validation error that end training.
     scaling: "standard", or "minmax" for 0 to 1. It is fitted on the training rows alone.
-    skip: add a linear path from the inputs to the output. By default only "bayes" does.
+    skip: add a linear path from the inputs to the output. By default only "bayes" does, and it
+        keeps that path alone, with `hidden_` 0, unless the evidence for hidden units is strong.
 
     >>> x = np.linspace(-2, 2, 40)[:, None]
     >>> fitted = NetworkRegressor().fit(x, x[:, 0] ** 2)
@@ -51,7 +51,7 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
         *,
         trainer: Trainer = "bayes",
         learning_rate: float | Sequence[float] | None = None,
-        epochs: int | None = None,
+        epochs: int = 1000,
         goal: float = 0.0,
         restarts: int = 3,
         validation_share: float | None = None,
@@ -135,7 +135,7 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
             raise DataError(f"learning_rate must be above 0, not {self.learning_rate!r}.")
         if not (isinstance(self.goal, Real) and self.goal >= 0):
             raise DataError(f"goal must be 0 or more, not {self.goal!r}.")
-        epochs = _whole("epochs", _EPOCHS[self.trainer] if self.epochs is None else self.epochs, 1)
+        epochs = _whole("epochs", self.epochs, 1)
         if epochs > MOST_EPOCHS:
             raise DataError(f"epochs can be at most {MOST_EPOCHS:,}, not {epochs:,}.")
         _whole("seed", self.seed, 0)

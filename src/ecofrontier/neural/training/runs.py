@@ -47,25 +47,19 @@ def nguyen_widrow(x: Floats, hidden: int, skip: bool, random: np.random.Generato
     return np.concatenate([first, random.uniform(-0.5, 0.5, hidden), np.zeros(d * skip + 1)])
 
 
-TUNE = {"noise": 0.01, "least": 0.5, "most": 20.0, "ard": False, "first": 2.0}
-
-
 def first_priors(rows: Rows, hidden: int, skip: bool) -> Priors:
-    """One group each for the hidden biases, v, the skip connection, the output's bias and W."""
+    """A group each for the hidden biases, v, the skip connection and the output's bias, and one for
+    each input's weights in W, so that an input that bends nothing can drop out of the hidden layer.
+    """
     d = len(rows.x) - 1
     spread, variance = max(rows.x[:-1].var(axis=1).mean(), 1e-4), max(rows.y.var(), 1e-4)
-    inputs = 4 + np.arange(d) * TUNE["ard"]
-    group = np.r_[np.tile(np.r_[inputs, 0], hidden), [1] * hidden, [2] * (d * skip), 3]
-    first, least, most = np.array(
-        [
-            [1.0, 0.1, 10.0],
-            np.array([1.0, 1e-3, 1e6]) / variance,
-            np.array([1.0, 1e-3, 1e6]) * spread / variance,
-            [1e-4] * 3,
-            *[np.array([TUNE["first"], TUNE["least"], TUNE["most"]]) * spread] * (inputs[-1] - 3),
-        ]
-    ).T.copy()
-    return Priors(group.astype(np.int64), first, least, most, np.array([TUNE["noise"] * variance]))
+    unit = [*range(4, 4 + d), 0]
+    group = np.array(unit * hidden + [1] * hidden + [2] * (d * skip) + [3], np.int64)
+    # The first, least and greatest precision for standardised data, and the factor for these data.
+    bounds = [(1, 0.1, 10), (1, 1e-3, 1e6), (1, 1e-3, 1e6), (1e-4,) * 3, *[(2, 0.1, 1e3)] * d]
+    factors = [1, 1 / variance, spread / variance, 1, *[spread] * d]
+    first, least, most = np.ascontiguousarray(np.transpose(bounds) * factors)
+    return Priors(group, first, least, most, np.array([0.03 * variance]))
 
 
 def run(

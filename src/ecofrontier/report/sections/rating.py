@@ -1,0 +1,160 @@
+"""The section on `rating`."""
+
+import pandas as pd
+
+from ecofrontier.data.errors import counted
+from ecofrontier.neural.rating import NAMES, Rating
+from ecofrontier.report import charts
+from ecofrontier.report.learning import learning_curve, predicted_against_actual
+from ecofrontier.report.section import Figure, Section, Table, label_text
+
+_METHODS = NAMES | {"ridge": "Linear model (ridge)", "mean": "Mean score"}
+
+
+def section(result: Rating) -> Section:
+    new_findings, new_blocks = _new_plans(result)
+    top = result.importance.loc[result.importance["weight"].idxmax()]
+    linear = ["These plans show no clear sign of curved effects, so the network stays linear."]
+    return Section(
+        title="Rating of plans",
+        findings=[
+            _accuracy(result),
+            *new_findings,
+            f"The indicator with the most weight is {top['indicator']}, at {top['weight']:.0%} "
+            f"({top['lowest']:.0%} to {top['highest']:.0%} when the model is refitted).",
+            *(linear if result.linear else []),
+        ],
+        blocks=[*new_blocks, *_weights(result), *_checks(result)],
+    )
+
+
+def _accuracy(result: Rating) -> str:
+    rmse = result.comparison.set_index("method")["rmse"].map(_rounded)
+    return (
+        f"Learned from {counted(len(result.fitted), 'past plan')}, the network predicts "
+        f"{result.model.target} for plans it has not seen with a typical error (RMSE) of "
+        f"{rmse[result.settings['method']]}, against {rmse['ridge']} for a linear model and "
+        f"{rmse['mean']} for the mean."
+    )
+
+
+def _rounded(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}"
+
+
+def _labels(table: pd.DataFrame, first_result: str) -> list[str]:
+    """Each row's keys, which are the columns before `first_result`, made distinct."""
+    keys = table.iloc[:, : table.columns.get_loc(first_result)]
+    names = [", ".join(map(label_text, row)) for row in keys.to_numpy(dtype=object)]
+    if all(names) and len(set(names)) == len(names):
+        return names
+    return [f"{name} (row {k})" if name else f"Row {k}" for k, name in enumerate(names, 1)]
+
+
+def _new_plans(result: Rating) -> tuple[list[str], list[Figure | Table]]:
+    if result.ratings is None:
+        return [], []
+    rows = result.ratings[["rating", "lower", "upper", "outside"]]
+    rows = rows.assign(label=_labels(result.ratings, "rating"))
+    rows = rows.sort_values("rating", ascending=False, kind="stable")
+    best, level = rows.iloc[0], f"{result.model.confidence:.0%}"
+    lead = f"Of {len(rows):,} new plans, {best['label']} rates highest, at"
+    finding = (
+        f"{lead if len(rows) > 1 else 'The new plan rates'} {_rounded(best['rating'])} "
+        f"({level} interval {_rounded(best['lower'])} to {_rounded(best['upper'])})."
+    )
+    marked = rows["label"] + rows["outside"].map({True: " *", False: ""})
+    reading = f"The plan's actual score should fall in its interval {level} of the time."
+    if rows["outside"].any():
+        reading += " A star marks a plan with an indicator outside the past plans' range."
+    drawn = rows[["lower", "upper"]].assign(label=marked, value=rows["rating"])
+    table = pd.DataFrame(
+        {"Plan": marked, "Rating": rows["rating"], "From": rows["lower"], "To": rows["upper"]}
+    )
+    digits = ",.1f" if result.model.margin >= 0.5 else "#.4g"
+    return [finding], [
+        Figure(
+            "ratings",
+            "Ratings of the new plans",
+            charts.ranking(drawn, f"Predicted {result.model.target}"),
+            reading + charts.ranking_extent(len(rows)),
+        ),
+        Table("Every new plan", table, reading, dict.fromkeys(table.columns[1:], digits)),
+    ]
+
+
+def _weights(result: Rating) -> list[Figure | Table]:
+    rows = result.importance.sort_values("weight", ascending=False, kind="stable")
+    drawn = rows[["indicator", "weight", "lowest", "highest"]]
+    meanings = {
+        "sensitivity": "an indicator's share of the change in rating per standard deviation",
+        "paper": "computed from the connection weights of the paper's network, by its formula",
+    }
+    own, other = ("sensitivity", "paper") if "paper_weight" in rows else ("paper", "sensitivity")
+
+    def span(prefix: str) -> pd.Series:
+        low, high = (rows[prefix + end].map("{:.0%}".format) for end in ("lowest", "highest"))
+        return low + " to " + high
+
+    second = "Paper's weight" if other == "paper" else "Sensitivity"
+    table = pd.DataFrame(
+        {
+            "Indicator": rows["indicator"],
+            "More of it": rows["direction"].map(
+                {"raises": "raises the rating", "lowers": "lowers it", "mixed": "does either"}
+            ),
+            "Weight": rows["weight"],
+            "Range": span(""),
+            second: rows[f"{other}_weight"],
+            "Its range": span(f"{other}_"),
+        }
+    )
+    return [
+        Figure(
+            "weights",
+            "Weights of the indicators",
+            charts.ranking(drawn.set_axis(["label", "value", "lower", "upper"], axis=1), "Weight"),
+            f"A weight is {meanings[own]}. The line is its range over refits, each without some "
+            "plans and from a new start. Weights describe the scores, and do not prove causes.",
+        ),
+        Table(
+            "Weights by both definitions",
+            table,
+            f"The second weight is {meanings[other]}.",
+            dict.fromkeys(["Weight", second], ".1%"),
+        ),
+    ]
+
+
+def _checks(result: Rating) -> list[Figure | Table]:
+    rows, fitted = result.comparison, result.fitted
+    names = rows["method"].map(_METHODS) + rows["used"].map({True: " (used)", False: ""})
+    table = pd.DataFrame(
+        {"Method": names, "RMSE": rows["rmse"], "Mean error": rows["mae"], "R²": rows["r2"]}
+    )
+    points = pd.DataFrame(
+        {"actual": fitted["actual"], "predicted": fitted["cross_validated"], "split": "left out"}
+    ).assign(label=_labels(fitted, "actual"))
+    return [
+        Table(
+            "Error on plans left out of training",
+            table,
+            f"From {result.settings['folds']}-fold cross-validation, in the units of "
+            f"{result.model.target}. Lower errors are better, and an R² of 1 is perfect.",
+            {"R²": ".3f"},
+        ),
+        Figure(
+            "predicted",
+            "Predicted against actual",
+            predicted_against_actual(points, result.model.target),
+            "Each plan is predicted by a network trained without it. A perfect prediction lies on "
+            "the diagonal.",
+        ),
+        Figure(
+            "learning",
+            "Learning curve",
+            learning_curve(result.history),
+            "The error after each epoch of the best start. Error in training flatters a model: "
+            "judge it by the table above.",
+        ),
+    ]
