@@ -34,6 +34,8 @@ def cobb_douglas(*elasticities: float) -> Callable[[Floats], Floats]:
 # The designs on which the neural frontier's priors were chosen.
 DEVELOPMENT = {
     "Logarithmic, 1 input": Design(1, lambda x: 3 + np.log(x[:, 0])),
+    "Saturating, 1 input": Design(1, lambda x: 1 - np.exp(-x[:, 0] / 3)),
+    "Leontief, 2 inputs": Design(2, lambda x: np.minimum(x[:, 0], 1.5 * x[:, 1]) ** 0.7),
     "Additive, 2 inputs": Design(2, lambda x: np.sqrt(x[:, 0]) + np.log1p(x[:, 1])),
     "Cobb-Douglas, 3 inputs": Design(3, cobb_douglas(0.4, 0.25, 0.15)),
     "Cobb-Douglas, 6 inputs": Design(6, cobb_douglas(0.25, 0.2, 0.15, 0.1, 0.1, 0.05)),
@@ -42,8 +44,10 @@ DEVELOPMENT = {
 # The designs that played no part in that choice.
 UNSEEN = {
     "Square root, 1 input": Design(1, cobb_douglas(0.5), 5, 15, exponential=True),
-    "Saturating, 1 input": Design(1, lambda x: 1 - np.exp(-x[:, 0] / 3)),
-    "Leontief, 2 inputs": Design(2, lambda x: np.minimum(x[:, 0], 1.5 * x[:, 1]) ** 0.7),
+    "Quadratic, 1 input": Design(1, lambda x: x[:, 0] * (24 - x[:, 0])),
+    "Translog, 2 inputs": Design(
+        2, lambda x: cobb_douglas(0.5, 0.35)(x) * np.exp(-0.04 * (np.log(x) ** 2).sum(axis=1))
+    ),
     "CES, 3 inputs": Design(3, lambda x: (x**-1.0 @ [0.5, 0.3, 0.2]) ** -0.85),
     "Two sectors, 4 inputs": Design(
         4, lambda x: cobb_douglas(0.5, 0.3, 0, 0)(x) + cobb_douglas(0, 0, 0.2, 0.4)(x)

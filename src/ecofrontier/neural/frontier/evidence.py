@@ -49,7 +49,7 @@ def _simulate(ensemble: Ensemble, gaps: Floats, rng: np.random.Generator) -> Flo
 
 
 def comparison(rows: Rows, fit: Callable[[Rows], FrontierModel], seed: int) -> pd.DataFrame:
-    """How well each frontier, less its mean gap in training, predicts units that it has not seen."""
+    """How well each frontier, less its mean gap in training, predicts unseen units."""
     units = rows.units
     if units.max() == 0:  # one unit's history: hold out periods instead
         units = np.arange(len(units))

@@ -30,6 +30,7 @@ LEVEL, RHO, FIXED, LEAST, FIRST, STEP, POWER, MU, SU, SV = range(len(SCALARS))
 # The free parameters. One for each knot follows, then the units' and the outputs' own.
 HEIGHT, SPREAD, NOISINESS, TAIL, SCALE, BEND, ENTRY, SUBSTITUTION, VARIETY, MIX = range(10)
 HEAD, KNOTS, SHARPNESS = 10, 5, 4.0
+SATURATION = HEAD + KNOTS  # in the place of the first hidden unit's bias, which is always zero
 
 
 class Sample(NamedTuple):
@@ -123,23 +124,28 @@ def _output_index(w: Floats, y: Floats, i: int) -> float:
 def _shape(p: Floats, sample: Sample, w: Floats) -> None:
     """The weights that follow from the parameters alone. At zero they give Cobb-Douglas."""
     m, s, hidden = sample.x.shape[1], sample.y.shape[1], sample.hidden
-    rho = min(max(0.4 * _shrunk(p[SUBSTITUTION]), -6.0), 1.0)
+    rho = min(max(_shrunk(p[SUBSTITUTION]) * (0.8 if p[SUBSTITUTION] < 0 else 0.4), -12.0), 1.0)
     w[RHO] = rho if abs(rho) > 1e-5 else 1e-5
     w[FIXED] = (1 - 1e-6) * (1 - math.exp(-2 * max(p[ENTRY] - 0.5, 0.0) ** 2))
     w[FIRST], w[STEP] = sample.first_knot, sample.knot_step
     w[POWER] = 1 + min(math.exp(1.2 * p[MIX] - 0.3), 9.0)
     bend = _shrunk(p[BEND]) * (0.3 if p[BEND] < 0 else 0.05)  # returns seldom rise with size
+    saturation = 0.6 * max(p[SATURATION], 0.0) ** 2
     for k in range(KNOTS):
         place = 2 * k / (KNOTS - 1) - 1
-        w[HEAD + k] = 0.8 * math.exp(0.6 * p[SCALE] + bend * place + 0.04 * _shrunk(p[HEAD + k]))
-    variety, bias = 0.5 * max(p[VARIETY], 0.0) ** 2, HEAD + KNOTS
+        # Among large units, the elasticity may fall faster and faster, as output saturates.
+        fall = saturation * ((k / (KNOTS - 1)) ** 3 - 0.3)
+        own = 0.04 * _shrunk(p[HEAD + k])
+        w[HEAD + k] = 0.8 * math.exp(0.6 * p[SCALE] + bend * place - fall + own)
+    variety, bias = 0.9 * max(p[VARIETY], 0.0), HEAD + KNOTS
     shares = bias + 2 * hidden
+    reach = 0.7 - 0.4 * min(rho, 0.0)  # among complements, shares must differ more to move a kink
     for k in range(hidden):
         w[bias + k] = 0.2 * variety * p[bias + k] if k else 0.0
         w[bias + hidden + k] = math.exp(0.2 * variety * p[bias + hidden + k]) if k else 1.0
         for j in range(m):
             apart = variety * p[shares + k * m + j] if k else 0.0
-            w[shares + k * m + j] = math.exp(0.7 * p[shares + j] + apart)
+            w[shares + k * m + j] = math.exp(reach * p[shares + j] + apart)
         _normalise(w, shares + k * m, m)
     for j in range(len(w) - s, len(w)):
         w[j] = math.exp(p[j])
@@ -148,7 +154,7 @@ def _shape(p: Floats, sample: Sample, w: Floats) -> None:
 
 @inner
 def _log_likelihoods(p: Floats, sample: Sample, w: Floats, out: Floats, sums: Floats) -> None:
-    """Fill `w`, and `out` with each row's log density under normal noise v and truncated waste u."""
+    """Fill `w`, and `out` with each row's log density under normal noise and truncated waste."""
     _shape(p, sample, w)
     _index(w, sample.x, sample.hidden, out, sums)
     w[LEAST] = np.inf
@@ -160,11 +166,11 @@ def _log_likelihoods(p: Floats, sample: Sample, w: Floats, out: Floats, sums: Fl
         out[i] = _output_index(w, sample.y, i) - out[i]
         mean += out[i] / len(out)
 
-    a = -2.5 * max(p[TAIL], 0.0)  # mu / su: half-normal at 0, nearly exponential by -3
+    a = -3 * max(p[TAIL] - 0.4, 0.0)  # mu / su: half-normal at 0, nearly exponential by -3
     kept = _log_normal_cdf(a)
     mills = math.exp(-0.5 * a * a - 0.9189385332046727 - kept)
     spread = 1e-4 + sample.spread * math.exp(p[SPREAD])
-    ratio = 0.02 + math.exp(1.5 * min(p[NOISINESS], 0.0) + 0.7 * max(p[NOISINESS], 0.0) - 1.2)
+    ratio = 0.015 + math.exp(3 * min(p[NOISINESS], 0.0) + 0.6 * max(p[NOISINESS], 0.0) - 1.3)
     waste = spread / math.sqrt(1 + ratio * ratio)
     su, sv = waste / math.sqrt(1 - mills * (a + mills)), waste * ratio
     mu, variance = a * su, su * su + sv * sv

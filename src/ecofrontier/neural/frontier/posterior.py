@@ -30,7 +30,7 @@ def sample_of(x: Floats, y: Floats, units: Integers, hidden: int) -> Sample:
     residuals = size - design @ np.linalg.lstsq(design, size)[0]
     low, high = np.quantile(x.mean(axis=1), [0.01, 0.99])
     step = max(high - low, x.std(axis=0).mean()) / (network.KNOTS - 1)
-    spread = max(residuals.std(), 1e-3)
+    spread = max(residuals.std(), 0.02)
     arrays = (np.array(array, order="C") for array in (x, y))
     return Sample(*arrays, hidden, float(low), float(step), float(spread), _worth(residuals, units))
 
@@ -47,14 +47,15 @@ def _rows(sample: Sample, parameters: Floats) -> Floats:
 
 
 def _climb(sample: Sample, at: Floats, iterations: int) -> tuple[Floats, Floats]:
-    """Damped BHHH steps towards the posterior's peak. Also gives the precision matrix there."""
+    """Damped BHHH steps towards the posterior's peak. Also gives the covariance there."""
     identity, damping, rows = np.eye(len(at)), 1.0, _rows(sample, at)
     for _ in range(iterations):
         slopes = np.array([_rows(sample, at + 1e-6 * e) - rows for e in identity]) / 1e-6
-        precision = sample.worth * slopes @ slopes.T + identity
+        curvatures, axes = np.linalg.eigh(sample.worth * slopes @ slopes.T)
+        curvatures = 1 + np.maximum(curvatures, 0)
         gradient = sample.worth * slopes.sum(axis=1) - at
         for _ in range(12):
-            trial = at + np.linalg.solve(precision + damping * identity, gradient)
+            trial = at + axes @ (gradient @ axes / (curvatures + damping))
             trial = at + (trial - at) / max(1.0, np.abs(trial - at).max(), damping**0.25 / 3)
             found = _rows(sample, trial)
             gain = sample.worth * (found.sum() - rows.sum()) - (trial @ trial - at @ at) / 2
@@ -64,7 +65,8 @@ def _climb(sample: Sample, at: Floats, iterations: int) -> tuple[Floats, Floats]
             damping = max(damping * 5, 1.0)
         if not gain > 0.02:
             break
-    return at, precision
+    # The cap keeps the matrix positive definite when the data lie exactly on a frontier.
+    return at, axes / np.minimum(curvatures, 1e10) @ axes.T
 
 
 def draw(sample: Sample, steps: int, rng: np.random.Generator) -> Posterior:
@@ -72,10 +74,10 @@ def draw(sample: Sample, steps: int, rng: np.random.Generator) -> Posterior:
     size = sample.size
     at = 0.1 * rng.standard_normal(size)
     # Every departure from Cobb-Douglas starts switched on, or its gradient would be zero.
-    at[[network.BEND, network.ENTRY, network.VARIETY, network.TAIL]] = -0.5, 0.7, 0.7, 0.1
-    at[network.NOISINESS] = 0.5
-    at, precision = _climb(sample, at, int(np.clip(steps // 60, 2, 40)))
-    guess, length = np.linalg.inv(precision), max(steps // ROUNDS, 1)
+    at[[network.BEND, network.ENTRY, network.VARIETY, network.TAIL]] = -0.5, 0.7, 0.5, 0.5
+    at[[network.NOISINESS, network.SATURATION]] = 0.5
+    at, guess = _climb(sample, at, int(np.clip(steps // 60, 2, 40)))
+    length = max(steps // ROUNDS, 1)
     covariance, stride = guess, 1.5 / np.sqrt(size)
     visited, kept = [], []
     for done in range(1, ROUNDS + 1):

@@ -173,10 +173,10 @@ def _notes(panel: Panel, fit: Fit, scores: pd.DataFrame, steps: int) -> list[str
             notes.append(f"{what} in {counted(int(rows.sum()), 'row')}: {named}. {consequence}")
     if fit.model.network:
         notes.append("The paper's network can fall as an input rises, and gives no intervals.")
-    elif (scores["score"] > 1).mean() > 0.25:
+    elif (scores["score"] > 1).mean() > 0.15:
         notes.append(
-            f"{(scores['score'] > 1).mean():.0%} of rows lie above the frontier: the data look "
-            "more like noise than like inefficiency. The frontier's height is uncertain, and "
+            f"{(scores['score'] > 1).mean():.0%} of rows lie above the frontier: the data hold "
+            "about as much noise as inefficiency, or more. The frontier's height is uncertain, and "
             "differences between scores may be luck or omitted inputs."
         )
     return notes
