@@ -15,11 +15,22 @@ REAL = {"attitude": "rating", "USJudgeRatings": "RTEN", "Sake": "taste"}
 HEADER = ("Data", "Rows", "RMSE", "Over ridge's", "Paper's over ours")
 
 
+def rated(past: np.ndarray, scores: np.ndarray, new: np.ndarray, seed: int) -> np.ndarray:
+    """What `rating` predicts. Its cross-validation cannot change a linear fit, so that skips it."""
+    fitted = ef.NetworkRegressor(seed=seed).fit(past, scores)
+    if fitted.hidden_ == 0:
+        return fitted.predict(new)
+    names = [f"x{k}" for k in range(past.shape[1])]
+    frame = pd.DataFrame(past, columns=names).assign(y=scores)
+    result = ef.rating(frame, indicators=names, target="y", seed=seed)
+    return result.predict(pd.DataFrame(new, columns=names))
+
+
 def errors(X: np.ndarray, y: np.ndarray, rows: int, seed: int) -> np.ndarray:
     """The MSE after the first `rows` of the default, ridge regression and the paper's protocol."""
     past, scores, new = X[:rows], y[:rows], X[rows:]
     predicted = [
-        ef.NetworkRegressor(seed=seed).fit(past, scores).predict(new),
+        rated(past, scores, new, seed),
         ridge_predictions(past, scores, new),
         learn(past, scores, "paper", PAPER, seed).network.predict(new),
     ]
@@ -64,8 +75,8 @@ def whole() -> Iterator[list[str]]:
         inside = []
         for seed in range(seeds):
             past, new = simulate_plans(rows, seed), simulate_plans(500, 1000 + seed)
-            rated = ef.rating(past, indicators=INDICATORS, target="score", new=new).ratings
-            inside.append(new["score"].between(rated["lower"], rated["upper"]).mean())
+            table = ef.rating(past, indicators=INDICATORS, target="score", new=new).ratings
+            inside.append(new["score"].between(table["lower"], table["upper"]).mean())
         took = timed(lambda past=past: ef.rating(past, indicators=INDICATORS, target="score"), 0)
         yield [str(rows), duration(took.seconds), f"{np.mean(inside):.1%}"]
 

@@ -1,6 +1,7 @@
 """One Levenberg-Marquardt fit of a 5-5-1 network, from the same start to the same loss.
 
---peers names an interpreter with scipy, torch and torch-levenberg-marquardt.
+--peers names an interpreter with scipy, torch and torch-levenberg-marquardt. Times are
+processor times, so set OMP_NUM_THREADS=1.
 """
 
 import subprocess
@@ -16,7 +17,7 @@ from training_peers import HIDDEN, measured
 from ecofrontier import NetworkRegressor
 from ecofrontier.neural.training.runs import Rows, nguyen_widrow
 
-SIZES, SEEDS = (18, 100, 1000, 5000), 7
+SIZES, SEEDS = (18, 100, 1000, 5000), 11
 PEERS = ("SciPy trf", "SciPy lm", "torch-levenberg-marquardt")
 
 

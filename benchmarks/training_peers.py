@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from time import perf_counter
+from time import process_time
 
 import numpy as np
 
@@ -60,12 +60,12 @@ def torch_fit(x: np.ndarray, y: np.ndarray, start: np.ndarray, goal: float) -> f
 
 
 def measured(fit: Callable[[], float]) -> tuple[float, float]:
-    """The least time of three calls, and the loss."""
+    """The least processor time of five calls, and the loss."""
     times = []
-    for _ in range(3):
-        start = perf_counter()
+    for _ in range(5):
+        start = process_time()
         loss = fit()
-        times.append(perf_counter() - start)
+        times.append(process_time() - start)
     return min(times), loss
 
 

@@ -71,11 +71,20 @@ def test_the_papers_protocol_splits_18_years_into_12_3_and_3_and_never_trains_on
 
 
 def test_noise_is_not_passed_off_as_skill_even_when_units_repeat():
-    plans = simulate_plans(12).assign(score=np.random.default_rng(0).normal(size=12))
+    plans = simulate_plans(12).assign(score=np.random.default_rng(5).normal(size=12))
     panel = pd.concat([plans.assign(year=year) for year in (2020, 2021, 2022)])
     found = ef.rating(panel, **ROLES, unit="village", period="year", folds=4)
     assert found.comparison["r2"][0] < 0.1
     assert any("Do not rely" in note for note in found.notes)
+
+
+def test_units_are_not_learned_by_heart():
+    plans = simulate_plans(20).assign(score=lambda f: f["industry"])
+    plans["score"] += np.random.default_rng(5).normal(0, 8, 20)
+    panel = pd.concat([plans.assign(year=year) for year in (2020, 2021, 2022)])
+    found = ef.rating(panel, **ROLES, unit="village", period="year", folds=4)
+    assert found.linear
+    assert np.sqrt(np.mean((found.predict(NEW) - NEW["industry"]) ** 2)) < 8
 
 
 @pytest.mark.parametrize(

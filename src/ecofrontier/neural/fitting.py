@@ -50,6 +50,10 @@ class Fit:
         return self.runs[0].reason not in (LIMIT, DIVERGED)
 
     @property
+    def linear(self) -> bool:
+        return self.runs[0].schedule.hidden == 0
+
+    @property
     def stop(self) -> str:
         return _STOPS[self.runs[0].reason]
 
@@ -69,10 +73,11 @@ def last_rows(count: int, share: float) -> Flags:
 
 def fit_network(X: Floats, y: Floats, held: Flags, recipe: Recipe, seed: int) -> Fit:
     """Train on the rows that are not `held`, which are for validation alone."""
-    centre, scale = _scaling(X[~held], recipe.scaling)
-    (middle,), (size,) = _scaling(y[~held, None], recipe.scaling)
-    z, target = (X - centre) / scale, (y - middle) / size
-    rows, watched = Rows.of(z[~held], target[~held]), Rows.of(z[held], target[held])
+    table = np.concatenate([X, y[:, None]], axis=1)
+    parts = table[~held], table[held]
+    centres, scales = _scaling(parts[0], recipe.scaling)
+    rows, watched = (Rows.of(z[:, :-1], z[:, -1]) for z in ((p - centres) / scales for p in parts))
+    centre, scale = centres[:-1], scales[:-1]
     candidates = [
         _restarted(rows, watched, recipe, hidden, rate, seed)
         for hidden, rate in product(recipe.hidden, recipe.rates)
@@ -81,13 +86,13 @@ def fit_network(X: Floats, y: Floats, held: Flags, recipe: Recipe, seed: int) ->
     if runs[0].reason == DIVERGED:
         raise DataError("Training diverged. Lower learning_rate, or leave it to be searched.")
     bayes = recipe.trainer == "bayes"
-    if bayes and recipe.skip:
+    if bayes and recipe.skip and 0 not in recipe.hidden:
         candidates.insert(0, _restarted(rows, watched, replace(recipe, restarts=1), 0, 0.0, seed))
     runs = _believed(candidates) if bayes else runs[:1]
 
     def network(group: Sequence[Run]) -> Network:
         first, v, u = zip(*(_layers(one, X.shape[1]) for one in group), strict=True)
-        hidden, linear = np.concatenate(first), np.mean(u, axis=0)
+        hidden, linear = np.concatenate(first), np.add.reduce(u) / len(group)
         outer = np.concatenate(v) / len(group)
         if not len(outer):  # the linear model, stored with one idle unit
             hidden, outer = np.zeros((1, len(centre) + 1)), np.zeros(1)
@@ -99,8 +104,8 @@ def fit_network(X: Floats, y: Floats, held: Flags, recipe: Recipe, seed: int) ->
             output_weights=outer,
             skip_weights=linear[:-1] if recipe.skip else np.zeros_like(centre),
             output_bias=linear[-1],
-            target_centre=middle,
-            target_scale=size,
+            target_centre=centres[-1],
+            target_scale=scales[-1],
         )
 
     members = [network([one]) for one in runs]
@@ -112,10 +117,12 @@ def fit_network(X: Floats, y: Floats, held: Flags, recipe: Recipe, seed: int) ->
 
 
 def _scaling(values: Floats, scaling: Scaling) -> tuple[Floats, Floats]:
-    width = np.ptp(values, axis=0)
+    low, high = values.min(axis=0), values.max(axis=0)
     if scaling == "minmax":
-        return values.min(axis=0), np.where(width > 0, width, 1.0)
-    return values.mean(axis=0), np.where(width > 0, values.std(axis=0), 1.0)
+        return low, np.where(high > low, high - low, 1.0)
+    mean = values.sum(axis=0) / len(values)
+    deviation = np.sqrt(np.square(values - mean).sum(axis=0) / len(values))
+    return mean, np.where(high > low, deviation, 1.0)
 
 
 def _restarted(

@@ -17,7 +17,7 @@ from ecofrontier.lp.parallel import spread
 from ecofrontier.lp.problem import Flags, Floats, Integers
 from ecofrontier.neural import rating_methods as methods
 from ecofrontier.neural.fitting import Fit, Recipe
-from ecofrontier.neural.rating_methods import PAPER, Method
+from ecofrontier.neural.rating_methods import LINEAR, PAPER, Method
 from ecofrontier.neural.rating_model import RatingModel, stretch
 from ecofrontier.neural.regressor import NetworkRegressor
 from ecofrontier.neural.trained import matrix_of
@@ -25,6 +25,10 @@ from ecofrontier.neural.training.kernel import trainer
 
 FEWEST_ROWS, MOST_ROWS = 10, 20_000
 NAMES = {"bayes": "Bayesian-regularised LM network", "paper": "LM-BP network, the paper's protocol"}
+_OVERRULED = (
+    "With hidden units, the Bayesian network predicted left-out plans worse than a linear model, "
+    "so it keeps its linear path alone."
+)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -93,7 +97,15 @@ def rating(
         return _Trial(fold == k, fits)
 
     whole, *trials = spread(trial, range(-1, fold.max() + 1))
-    fit, held_out = whole.fits[method], _held_out(X, y, trials)
+    held_out, overruled = _held_out(X, y, trials), False
+    # The evidence takes rows as independent. Given similar years, it learns units by heart.
+    if not whole.fits["bayes"].linear:
+        network, ridge = (np.sum((y - held_out[name]) ** 2) for name in ("bayes", "ridge"))
+        if overruled := network > ridge:
+            recipes["bayes"] = LINEAR
+            whole, *trials = spread(trial, range(-1, fold.max() + 1))
+            held_out = _held_out(X, y, trials)
+    fit = whole.fits[method]
     model = _model(fit, names, target, X, y - held_out[method], confidence)
     columns = {"actual": y, "fitted": fit.network.predict(X), "cross_validated": held_out[method]}
     columns["split"] = _splits(method, order)
@@ -104,7 +116,8 @@ def rating(
         settings={"indicators": names, "target": target, "method": method}
         | {"hidden": recipes[method].hidden, "confidence": confidence}
         | {"folds": len(trials), "seed": seed},
-        notes=_notes(fit, comparison, method, ratings, by_unit),
+        notes=_notes(fit, comparison, method, ratings, by_unit)
+        + ((_OVERRULED,) if overruled else ()),
         comparison=comparison,
         importance=_importance(names, X, [whole, *trials], method),
         fitted=keys.table(columns) if keys else pd.DataFrame(columns, index=frame.index),
@@ -112,7 +125,7 @@ def rating(
         history=fit.history,
         model=model,
         converged=fit.converged,
-        linear=fit.runs[0].schedule.hidden == 0,
+        linear=fit.linear,
     )
 
 

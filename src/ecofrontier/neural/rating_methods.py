@@ -12,6 +12,7 @@ Method = Literal["bayes", "paper"]
 PAPER = Recipe(
     trainer="lm", hidden=(5,), epochs=1000, goal=1e-3, restarts=10, patience=3, scaling="minmax"
 )
+LINEAR = Recipe(trainer="bayes", hidden=(0,), epochs=1000, restarts=1, skip=True)
 _PAPER_SHARE = 0.17  # of the rows for validation, and as many again for testing
 _PENALTIES = np.logspace(-3, 3, 25)
 

@@ -40,7 +40,7 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
         keeps that path alone, with `hidden_` 0, unless the evidence for hidden units is strong.
 
     >>> x = np.linspace(-2, 2, 40)[:, None]
-    >>> fitted = NetworkRegressor().fit(x, x[:, 0] ** 2)
+    >>> fitted = NetworkRegressor(goal=1e-6).fit(x, x[:, 0] ** 2)
     >>> fitted.predict([[1.5]]).round(2)
     array([2.25])
     """
@@ -75,8 +75,10 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
         self.seed = seed
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Sets `network_`, `model_`, `hidden_`, `learning_rate_`, `converged_` and `stop_`."""
-        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
+        """Sets `network_`, `hidden_`, `learning_rate_`, `converged_` and `stop_`."""
+        # On a few dozen rows, scikit-learn's conversion takes longer than the training.
+        wanted = {"dtype": np.float64, "y_numeric": True, "ensure_min_samples": 2}
+        X, y = validate_data(self, X, y, skip_check_array=_ready(X, y), **wanted)
         y = y.astype(float)
         recipe = self.recipe(X.shape[1])
         held = last_rows(len(y), self._share())
@@ -87,8 +89,6 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
         self.network_, self.converged_, self.stop_ = fit.network, fit.converged, fit.stop
         schedule = fit.runs[0].schedule
         self.hidden_, self.learning_rate_ = schedule.hidden, schedule.rate or None
-        names = getattr(self, "feature_names_in_", [f"x{k}" for k in range(X.shape[1])])
-        self.model_ = RegressorModel(inputs=tuple(names), network=fit.network)
         if not fit.converged:
             message = f"Training had not converged after {recipe.epochs:,} epochs. Raise epochs."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
@@ -97,6 +97,13 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
     def predict(self, X: Any) -> Floats:
         check_is_fitted(self)
         return self.network_.predict(validate_data(self, X, dtype=np.float64, reset=False))
+
+    @property
+    def model_(self) -> RegressorModel:
+        """What `save` stores."""
+        check_is_fitted(self)
+        names = getattr(self, "feature_names_in_", [f"x{k}" for k in range(self.n_features_in_)])
+        return RegressorModel(inputs=tuple(names), network=self.network_)
 
     @property
     def history_(self) -> pd.DataFrame:
@@ -158,6 +165,14 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
         if not (isinstance(share, Real) and 0 <= share < 1):
             raise DataError(f"validation_share must be at least 0 and below 1, not {share!r}.")
         return share
+
+
+def _ready(X: Any, y: Any) -> bool:
+    """Whether these are already finite arrays of the right type and shapes."""
+    if not all(type(part) is np.ndarray and part.dtype == np.float64 for part in (X, y)):
+        return False
+    shaped = X.ndim == 2 and y.shape == X.shape[:1] and len(y) > 1 and X.size > 0
+    return bool(shaped and np.isfinite(X).all() and np.isfinite(y).all())
 
 
 def _several(keyword: str, given: Any, usual: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -1,5 +1,6 @@
 """The section on `rating`."""
 
+import altair as alt
 import pandas as pd
 
 from ecofrontier.data.errors import counted
@@ -63,6 +64,8 @@ def _new_plans(result: Rating) -> tuple[list[str], list[Figure | Table]]:
         f"{lead if len(rows) > 1 else 'The new plan rates'} {_rounded(best['rating'])} "
         f"({level} interval {_rounded(best['lower'])} to {_rounded(best['upper'])})."
     )
+    if close := int((rows["upper"].iloc[1:] >= best["lower"]).sum()):
+        finding += f" That interval overlaps with {counted(close, 'other')}."
     marked = rows["label"] + rows["outside"].map({True: " *", False: ""})
     reading = f"The plan's actual score should fall in its interval {level} of the time."
     if rows["outside"].any():
@@ -85,7 +88,9 @@ def _new_plans(result: Rating) -> tuple[list[str], list[Figure | Table]]:
 
 def _weights(result: Rating) -> list[Figure | Table]:
     rows = result.importance.sort_values("weight", ascending=False, kind="stable")
-    drawn = rows[["indicator", "weight", "lowest", "highest"]]
+    drawn = rows[["lowest", "highest"]].assign(label=rows["indicator"], value=rows["weight"])
+    ranges = charts.base(drawn, height=28 * len(drawn)).mark_rule(color=charts.INK, strokeWidth=2)
+    ranges = ranges.encode(x="lowest:Q", x2="highest:Q", y=alt.Y("label:N", sort=None))
     meanings = {
         "sensitivity": "an indicator's share of the change in rating per standard deviation",
         "paper": "computed from the connection weights of the paper's network, by its formula",
@@ -101,7 +106,11 @@ def _weights(result: Rating) -> list[Figure | Table]:
         {
             "Indicator": rows["indicator"],
             "More of it": rows["direction"].map(
-                {"raises": "raises the rating", "lowers": "lowers it", "mixed": "does either"}
+                {
+                    "raises": "raises the rating",
+                    "lowers": "lowers the rating",
+                    "mixed": "can raise or lower it",
+                }
             ),
             "Weight": rows["weight"],
             "Range": span(""),
@@ -113,7 +122,7 @@ def _weights(result: Rating) -> list[Figure | Table]:
         Figure(
             "weights",
             "Weights of the indicators",
-            charts.ranking(drawn.set_axis(["label", "value", "lower", "upper"], axis=1), "Weight"),
+            charts.bars(drawn, "Weight", ".1%") + ranges,
             f"A weight is {meanings[own]}. The line is its range over refits, each without some "
             "plans and from a new start. Weights describe the scores, and do not prove causes.",
         ),
@@ -130,7 +139,12 @@ def _checks(result: Rating) -> list[Figure | Table]:
     rows, fitted = result.comparison, result.fitted
     names = rows["method"].map(_METHODS) + rows["used"].map({True: " (used)", False: ""})
     table = pd.DataFrame(
-        {"Method": names, "RMSE": rows["rmse"], "Mean error": rows["mae"], "R²": rows["r2"]}
+        {
+            "Method": names,
+            "RMSE": rows["rmse"],
+            "Mean absolute error": rows["mae"],
+            "R²": rows["r2"],
+        }
     )
     points = pd.DataFrame(
         {"actual": fitted["actual"], "predicted": fitted["cross_validated"], "split": "left out"}
