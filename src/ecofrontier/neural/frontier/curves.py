@@ -32,7 +32,8 @@ def shape_tables(model: FrontierModel, x: Floats, y: Floats) -> dict[str, pd.Dat
     curves, products = [], []
     for j, name in enumerate(model.inputs + model.bads):
         positive = x[x[:, j] > 0, j]
-        values = np.geomspace(*np.quantile(positive, [0.02, 0.98]), POINTS)
+        low, high = np.quantile(positive, [0.02, 0.98])
+        values = np.geomspace(low, high, POINTS)
         moved = np.arange(len(median)) == j
         at = np.where(moved, values[:, None], median)
         logs = _draws(model, at, mix)
@@ -46,8 +47,8 @@ def shape_tables(model: FrontierModel, x: Floats, y: Floats) -> dict[str, pd.Dat
         products.append(pd.DataFrame(keys | product | {"elasticity": elasticity}))
 
     sizes = np.log(np.where(x > 0, x / median, np.nan))
-    sizes = pd.DataFrame(sizes).mean(axis=1).dropna()
-    sizes = np.exp(np.linspace(*np.quantile(sizes, [0.01, 0.99]), POINTS))
+    low, high = pd.DataFrame(sizes).mean(axis=1).quantile([0.01, 0.99])
+    sizes = np.exp(np.linspace(low, high, POINTS))
     logs = _draws(model, sizes[:, None] * median, mix)
     slopes = (_draws(model, sizes[:, None] * np.exp(_NUDGE) * median, mix) - logs) / _NUDGE
     returns = {"size": sizes, "attainable": np.exp(logs.mean(axis=0))}

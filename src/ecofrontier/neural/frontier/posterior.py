@@ -31,8 +31,8 @@ def sample_of(x: Floats, y: Floats, units: Integers, hidden: int) -> Sample:
     low, high = np.quantile(x.mean(axis=1), [0.01, 0.99])
     step = max(high - low, x.std(axis=0).mean()) / (network.KNOTS - 1)
     spread = max(residuals.std(), 0.02)
-    arrays = (np.array(array, order="C") for array in (x, y))
-    return Sample(*arrays, hidden, float(low), float(step), float(spread), _worth(residuals, units))
+    x, y = np.array(x, order="C"), np.array(y, order="C")
+    return Sample(x, y, hidden, float(low), float(step), float(spread), _worth(residuals, units))
 
 
 def _worth(residuals: Floats, units: Integers) -> float:

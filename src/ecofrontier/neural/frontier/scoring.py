@@ -80,7 +80,7 @@ def neural_frontier(
     _check(panel, method, hidden, steps, seed)
     checks_passed()
     everyone = Rows.of(panel)
-    rows = everyone.take(everyone.y.any(axis=1))
+    rows = everyone.take(np.flatnonzero(everyone.y.any(axis=1)))
     paper = method == "paper"
     steps = steps or (PAPER_EPOCHS if paper else default_steps(len(rows.x)))
     fit = train(rows, method, hidden, steps, seed)

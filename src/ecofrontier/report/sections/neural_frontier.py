@@ -31,8 +31,8 @@ def section(result: NeuralFrontier) -> Section:
     return Section(
         title="Neural frontier",
         findings=[
-            f"The units' mean score{when} is {last['value'].mean():.3f}, where 1 is the best output "
-            f"attainable from a unit's inputs.{scores.since_the_start(rows, keys, 'score')}",
+            f"The units' mean score{when} is {last['value'].mean():.3f}, where 1 is the best "
+            f"output attainable from a unit's inputs.{scores.since_the_start(rows, keys, 'score')}",
             *_ties(tied, when),
             *scores.leaders_and_laggards(rows, keys),
             *_shape(result),
@@ -43,8 +43,8 @@ def section(result: NeuralFrontier) -> Section:
                 "frontier",
                 "The frontier, from small units to large",
                 _frontier(result),
-                f"Each dot is a row's {output}. The line is the frontier, and a dot's distance below "
-                "it is that row's shortfall."
+                f"Each dot is a row's {output}. The line is the frontier, and a dot's distance "
+                "below it is that row's shortfall."
                 + (f" A sample of {MOST_DOTS:,} rows is drawn." if len(rows) > MOST_DOTS else ""),
             ),
             Figure(
