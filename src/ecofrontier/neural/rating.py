@@ -101,7 +101,7 @@ def rating(
     # The evidence takes rows as independent. Given similar years, it learns units by heart.
     if not whole.fits["bayes"].linear:
         network, ridge = (np.sum((y - held_out[name]) ** 2) for name in ("bayes", "ridge"))
-        if overruled := network > ridge:
+        if overruled := bool(network > ridge):
             recipes["bayes"] = LINEAR
             whole, *trials = spread(trial, range(-1, fold.max() + 1))
             held_out = _held_out(X, y, trials)
