@@ -1,0 +1,112 @@
+"""The section on `sfa`."""
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from ecofrontier.data.errors import listing
+from ecofrontier.report import charts, scores
+from ecofrontier.report.regressions import STARS, p_text, stars
+from ecofrontier.report.section import Figure, Section, Table, number_text
+from ecofrontier.stochastic.fitting import MEANINGS
+from ecofrontier.stochastic.sfa import StochasticFrontier
+
+_TERMS = {"intercept": "Intercept", "sigma_squared": "σ²", "gamma": "γ", "mu": "μ", "eta": "η"}
+_READING = "Higher is better, and 1 is on the frontier. Noise is not counted against a unit."
+
+
+def section(result: StochasticFrontier) -> Section:
+    keys, score = result.keys, result.scores["score"]
+    blocks: list[Figure | Table] = [_coefficients(result)]
+    if result.status in ("wrong skew", "no inefficiency"):
+        findings = [MEANINGS[result.status], "The scores are all 1, and rank nobody."]
+        return Section("Stochastic frontier", findings, [*blocks, _residuals(result)])
+    findings = [
+        f"The mean score over all rows is {score.mean():.3f}, where 1 is on the frontier."
+        + " The search did not converge, so do not quote it." * (result.status == "not converged"),
+        _test(result),
+        *_drivers(result),
+    ]
+    if keys is not None:
+        rows = scores.observations(keys, value=score)
+        findings += scores.leaders_and_laggards(rows, keys)
+        blocks.append(scores.ranking_figure(rows, keys, "Score", _READING))
+        if result.settings["inefficiency"] != "constant":
+            blocks += scores.trend_figure(rows, keys, "score")
+    spread = _histogram(score.to_numpy(), "Score")
+    blocks.append(Figure("scores", "Scores of all rows", spread, _READING))
+    return Section("Stochastic frontier", findings, blocks)
+
+
+def _test(result: StochasticFrontier) -> str:
+    fit = result.fit.iloc[0]
+    verdict = "finds" if fit["lr_p_value"] < 0.05 else "does not find"
+    return (
+        f"The likelihood-ratio test {verdict} inefficiency beyond noise "
+        f"(LR = {fit['lr']:,.2f}, {p_text(fit['lr_p_value'])})."
+    )
+
+
+def _drivers(result: StochasticFrontier) -> list[str]:
+    table = result.coefficients.set_index("term").query("p_value < 0.05")["estimate"]
+    found = [
+        f"{'lower' if estimate > 0 else 'higher'} where {term.removeprefix('mu: ')} is higher"
+        for term, estimate in table.items()
+        if term.startswith("mu: ") and term != "mu: intercept"
+    ]
+    if result.settings["inefficiency"] == "decay" and "eta" in table:
+        found.append(f"{'rising' if table['eta'] > 0 else 'falling'} over time")
+    return [f"Efficiency is {listing(found)} (p < 0.05)."] if found else []
+
+
+def _coefficients(result: StochasticFrontier) -> Table:
+    table, settings = result.coefficients, result.settings
+    frame = pd.DataFrame(
+        {
+            "Term": table["term"].replace(_TERMS).str.replace(r"^mu: ", "μ: ", regex=True),
+            "Estimate": table["estimate"],
+            "Standard error": table["std_error"],
+            "p": table["p_value"],
+            "Significance": table["p_value"].map(stars),
+        }
+    )
+    reading = (
+        f"{len(result.scores):,} rows; log-likelihood {number_text(result.loglik)}. {STARS} "
+        "σ² = σu² + σv², and γ = σu² / σ² is near 1 where inefficiency outweighs noise."
+    )
+    if settings["form"] in ("cobb-douglas", "translog"):
+        where = " at the geometric mean" * (settings["form"] == "translog")
+        reading += f" The coefficient of a logarithm is an elasticity{where}."
+    if settings["determinants"]:
+        reading += " A positive μ term means more inefficiency."
+    if settings["inefficiency"] == "decay":
+        reading += " A positive η means that inefficiency shrinks over time."
+    return Table(
+        f"The {settings['kind']} frontier of {settings['y']}", frame, reading, {"p": ".3f"}
+    )
+
+
+def _residuals(result: StochasticFrontier) -> Figure:
+    side = "right" if result.settings["kind"] == "cost" else "left"
+    return Figure(
+        "residuals",
+        "Least-squares residuals",
+        _histogram(result.scores["noise"].to_numpy(), "Residual"),
+        f"Inefficiency would show as a long tail on the {side}.",
+    )
+
+
+def _histogram(values: np.ndarray, title: str) -> alt.Chart:
+    counts, edges = np.histogram(values.round(9), bins=int(np.clip(len(values) ** 0.5, 5, 30)))
+    bins = pd.DataFrame({"start": edges[:-1], "end": edges[1:], "rows": counts, "floor": 0})
+    return (
+        charts.base(bins, height=200)
+        .mark_rect(stroke="white")
+        .encode(
+            x=alt.X("start:Q", title=title, scale=alt.Scale(zero=False), axis={"tickCount": 8}),
+            x2="end:Q",
+            y=alt.Y("rows:Q", title="Rows"),
+            y2="floor:Q",
+            tooltip=["rows:Q"],
+        )
+    )

@@ -1,0 +1,194 @@
+"""The section on `three_stage`."""
+
+import altair as alt
+import pandas as pd
+
+from ecofrontier.data.errors import listing
+from ecofrontier.inference.three_stage import LEVEL, ThreeStage, rank_correlation
+from ecofrontier.report import charts, scores
+from ecofrontier.report.regressions import STARS, coefficient_text, p_text, stars
+from ecofrontier.report.section import Figure, Section, Table
+
+_TERMS = {"intercept": "Intercept", "sigma_squared": "σ²", "gamma": "γ"}
+_STATUSES = {"converged": "regular", "no noise": "at γ = 1", "no inefficiency": "at γ = 0"}
+_PARTS = {"technical": "TE", "pure": "PTE", "scale": "SE"}
+_SIZE_SHIFT = 0.2  # a rise in the scores' rank correlation with size that a reader should know of
+
+
+def section(result: ThreeStage) -> Section:
+    keys, (first, third) = result.panel.keys, result.stages
+    columns = {
+        f"{part}_{when}": result.scores[f"{part}_{when}"]
+        for part in (*_PARTS, "rank")
+        for when in ("before", "after")
+    }
+    rows = scores.observations(
+        keys, before=first.summary_scores, after=third.summary_scores, **columns
+    )
+    last = scores.latest(rows, keys)
+    findings, blocks = [_verdict(result)], list[Figure | Table]()
+    if result.adjustment != "none":
+        findings += [_change(result, last), *_directions(result), *_movers(result, last)]
+        findings += _size(result)
+        blocks.append(_shifts(result, last))
+    else:
+        ranked = rows.assign(value=rows["before"])
+        blocks.append(scores.ranking_figure(ranked, keys, "Score", "The scores of stage one."))
+    if len(result.regressions):
+        blocks += [_frontiers(result), _slopes(result)]
+    return Section("Three-stage DEA", findings, [*blocks, _units(result, last)])
+
+
+def _verdict(result: ThreeStage) -> str:
+    names = listing(result.least_squares["term"].unique())
+    if not names:
+        return "No row has any slack, so there is nothing for the environment to explain."
+    matters = result.environment_p_value < LEVEL
+    effect = "explains part of the slacks" if matters else "has no significant effect on the slacks"
+    sentence = f"The environment ({names}) {effect} ({p_text(result.environment_p_value)})"
+    if result.adjustment == "none":
+        return f"{sentence}, so the scores are left as they were."
+    how = "in proportion to" if result.form == "logs" else "as an amount added to"
+    return f"{sentence}. Its effect is taken out {how} what each unit uses."
+
+
+def _change(result: ThreeStage, last: pd.DataFrame) -> str:
+    agreement = rank_correlation(last["before"], last["after"])
+    ranks = "" if pd.isna(agreement) else f" The two rankings correlate at {agreement:.2f}."
+    return (
+        f"With all units in the same environment, the mean score"
+        f"{scores.in_latest(result.panel.keys)} goes from {last['before'].mean():.3f} to "
+        f"{last['after'].mean():.3f}.{ranks}"
+    )
+
+
+def _directions(result: ThreeStage) -> list[str]:
+    clear = result.least_squares.query("p_value < @LEVEL")
+    return [
+        f"Higher {term} goes with {'more' if more else 'less'} slack in "
+        f"{listing(part['variable'])}, so it is {'a handicap' if more else 'an advantage'} there."
+        for (term, more), part in clear.groupby(["term", clear["estimate"] > 0], sort=False)
+    ]
+
+
+def _movers(result: ThreeStage, last: pd.DataFrame) -> list[str]:
+    ranked = last.dropna(subset=["rank_before", "rank_after"])
+    gain = (ranked["rank_before"] - ranked["rank_after"]).astype(float)
+    moves = [
+        f"{row['label']} {verb} most, from rank {row['rank_before']:.0f} to {row['rank_after']:.0f}"
+        for verb, change in (("rises", gain), ("falls", -gain))
+        if change.max() > 0
+        for row in [ranked.loc[change.idxmax()]]
+    ]
+    return ["; ".join(moves) + "."] if moves else []
+
+
+def _size(result: ThreeStage) -> list[str]:
+    return [
+        f"The scores' rank correlation with size ({row.output}) is {row.before:z.2f} before and "
+        f"{row.after:z.2f} after."
+        + " The adjustment favours large units: read the small ones' scores with care."
+        * bool(row.after > max(row.before, 0) + _SIZE_SHIFT)
+        for row in result.size.dropna().head(1).itertuples()
+    ]
+
+
+def _shifts(result: ThreeStage, last: pd.DataFrame) -> Figure:
+    shown = last[["label", "before", "after"]].dropna()
+    extent = charts.ranking_extent(len(shown))
+    shown = shown.sort_values(["after", "before"], ascending=False, kind="stable")
+    if len(shown) > charts.MOST_RANKED:
+        half = charts.MOST_RANKED // 2
+        gap = pd.DataFrame({"label": [f"… {len(shown) - 2 * half:,} more …"]})
+        shown = pd.concat([shown.head(half), gap, shown.tail(half)])
+    height = 17 * len(shown)
+    y = alt.Y("label:N", title=None, scale={"domain": list(shown["label"])}, axis={"ticks": False})
+    links = charts.base(shown, height).mark_rule(color=charts.FAINT)
+    points = shown.rename(columns={"before": "Before", "after": "After"}).melt("label").dropna()
+    colours = alt.Scale(domain=["Before", "After"], range=[charts.COLOURS[1], charts.COLOURS[0]])
+    dots = (
+        charts.base(points, height)
+        .mark_circle(size=70, opacity=1)
+        .encode(
+            x=alt.X("value:Q", title="Score", scale={"zero": False}, axis={"tickCount": 8}),
+            y=y,
+            color=alt.Color("variable:N", title=None, scale=colours),
+            tooltip=["label:N", "variable:N", alt.Tooltip("value:Q", format=".3f")],
+        )
+    )
+    return Figure(
+        "shifts",
+        f"Scores before and after adjustment{scores.in_latest(result.panel.keys)}",
+        alt.layer(links.encode(x="before:Q", x2="after:Q", y=y), dots),
+        "A unit that moves right was held back by its environment, and one that moves left was "
+        f"helped by it. One dot means no change.{extent}",
+    )
+
+
+def _side_by_side(table: pd.DataFrame, more: dict[str, pd.Series]) -> pd.DataFrame:
+    """A row for each term and then for each of `more`, and a column for each slack."""
+    numbers = table[["estimate", "std_error", "p_value"]].to_numpy()
+    cells = table.assign(text=[coefficient_text(*row) for row in numbers])
+    columns = {}
+    for name, part in cells.groupby("variable", sort=False):
+        columns[f"Slack in {name}"] = [*part["text"], *(row[name] for row in more.values())]
+        terms = [*part["term"].replace(_TERMS), *more]
+    return pd.DataFrame({"Term": terms} | columns)
+
+
+def _slack_words(result: ThreeStage) -> str:
+    return "ln(actual / target)" if result.form == "logs" else "actual less target"
+
+
+def _use(result: ThreeStage, estimator: str) -> str:
+    used = result.adjustment != "none" and result.estimator == estimator
+    return " (used for the adjustment)" * used
+
+
+def _frontiers(result: ThreeStage) -> Table:
+    fits = result.decisions.set_index("variable")
+    more = {
+        "Log-likelihood": fits["loglik"].map("{:,.2f}".format),
+        "LR test of γ = 0": fits["lr"].map("{:,.2f}".format) + fits["lr_p_value"].map(stars),
+        "Maximum": fits["status"].replace(_STATUSES),
+    }
+    return Table(
+        f"Stage two: stochastic frontiers of the slacks{_use(result, 'frontier')}",
+        _side_by_side(result.regressions, more),
+        f"A slack is {_slack_words(result)}, so a positive coefficient means more waste. "
+        f"{len(result.panel):,} rows. Standard errors, in brackets, are clustered by unit; at "
+        f"γ = 1 none is valid. {STARS} The LR test is about one-sided error, and is usually "
+        "significant even when the environment is irrelevant: the next table tests that.",
+    )
+
+
+def _slopes(result: ThreeStage) -> Table:
+    joint = result.decisions.set_index("variable")["environment_p_value"].map(p_text)
+    periods = " Each period has its own intercept." * (len(result.panel.keys.periods) > 1)
+    return Table(
+        f"Stage two: least squares{_use(result, 'least-squares')}",
+        _side_by_side(result.least_squares, {"Joint test": joint}),
+        f"The same slacks.{periods} Standard errors come from leaving out each unit in turn. "
+        f"{STARS} The joint test is always on ln(actual / target), which does not grow with size.",
+    )
+
+
+def _units(result: ThreeStage, last: pd.DataFrame) -> Table:
+    stages = ("before",) if result.adjustment == "none" else ("before", "after")
+    names = {"rank_": "Rank", "": "Score"} | {f"{part}_": name for part, name in _PARTS.items()}
+    if result.settings["rts"] in ("crs", "vrs") and not result.settings["super_efficiency"]:
+        del names[""]  # it is TE or PTE
+    columns = {
+        f"{name} {when}" if len(stages) > 1 else name: last[prefix + when]
+        for prefix, name in names.items()
+        for when in stages
+    }
+    frame = pd.DataFrame({"Unit": last["label"]} | columns)
+    basis = {"crs": "TE", "vrs": "PTE"}.get(str(result.settings["rts"]))
+    return Table(
+        f"Every unit's scores{scores.in_latest(result.panel.keys)}",
+        frame.sort_values(list(columns)[len(stages) - 1], kind="stable"),
+        "Technical efficiency (TE, constant returns) is pure technical efficiency (PTE, variable "
+        f"returns) times scale efficiency (SE). Ranks follow {'the score' if '' in names else basis}.",
+        {name: ".0f" if name.startswith("Rank") else ".3f" for name in columns},
+    )
