@@ -8,6 +8,7 @@ process under its fallback threading layer, and it allows neither progress nor C
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from functools import cache
 from typing import TypeVar
 
@@ -17,6 +18,8 @@ from ecofrontier.lp.progress import watcher
 
 Piece = TypeVar("Piece")
 Outcome = TypeVar("Outcome")
+
+_IN_A_PIECE: ContextVar[bool] = ContextVar("in_a_piece", default=False)
 
 
 @cache
@@ -28,15 +31,25 @@ def _threads(count: int, _process: int) -> ThreadPoolExecutor:
 def spread(work: Callable[[Piece], Outcome], pieces: Sequence[Piece]) -> list[Outcome]:
     """`work(piece)` for each piece, in order, on as many threads as `NUMBA_NUM_THREADS` allows.
 
-    `work` must not call `spread` itself: it would wait for the threads that it occupies.
+    Called from within a piece, it stays on that piece's thread and reports no progress.
     """
+    if _IN_A_PIECE.get():
+        return [work(piece) for piece in pieces]
+
+    def marked(piece: Piece) -> Outcome:
+        token = _IN_A_PIECE.set(True)
+        try:
+            return work(piece)
+        finally:
+            _IN_A_PIECE.reset(token)
+
     progress = watcher()
     progress.expect(len(pieces))
     count = config.NUMBA_NUM_THREADS
     each = _threads(count, os.getpid()).map if min(count, len(pieces)) > 1 else map
     outcomes = []
     # If this loop is interrupted, the executor cancels the pieces that have not started.
-    for outcome in each(work, pieces):
+    for outcome in each(marked, pieces):
         outcomes.append(outcome)
         progress.advance(1)
     return outcomes

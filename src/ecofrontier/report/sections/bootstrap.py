@@ -1,0 +1,174 @@
+"""The section on `bootstrap`."""
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from ecofrontier.data.errors import counted, listing
+from ecofrontier.inference.bootstrap import Bootstrap
+from ecofrontier.report import charts, scores
+from ecofrontier.report.section import Figure, Section, Table
+
+_INDICES = {
+    "tfp": "Productivity",
+    "efficiency_change": "Efficiency change",
+    "technical_change": "Technical change",
+}
+
+
+def section(result: Bootstrap) -> Section:
+    keys, table = result.panel.keys, result.scores
+    level = f"{100 * float(str(result.settings['level'])):g}%"
+    names = ["score", "bias", "lower", "upper", "rank", "best_rank", "worst_rank", "isolated"]
+    rows = scores.observations(keys, value=table["corrected"], **table[names])
+    last = scores.latest(rows, keys).dropna(subset="value")
+    when = scores.in_latest(keys)
+    reading = (
+        f"Each dot is a score corrected for bias, and its line is the {level} interval. "
+        "Units whose lines do not overlap really differ."
+    )
+    if result.settings["method"] == "subsampling":
+        reading += " A line ends at the uncorrected score, which the truth cannot exceed."
+    caveat = ""
+    if last["isolated"].any():
+        caveat = " A unit marked * scores 1 only because too few units are comparable with it."
+    marked = rows.assign(label=rows["label"] + np.where(rows["isolated"], " *", ""))
+    return Section(
+        title="Confidence intervals",
+        findings=[
+            *_bias(last, when, level),
+            *_ranks(last, when),
+            *_returns(result),
+            *_growth(result, level),
+        ],
+        blocks=[
+            scores.ranking_figure(marked, keys, "Corrected score", reading + caveat),
+            _scores_table(marked.loc[last.index], when, level, caveat),
+            *_index_blocks(result, level),
+        ],
+    )
+
+
+def _bias(last: pd.DataFrame, when: str, level: str) -> list[str]:
+    if last.empty:
+        return [f"No unit has an interval{when}."]
+    corrected, width = last["value"].mean(), (last["upper"] - last["lower"]).mean()
+    return [
+        f"Scores are too high, because the best possible practice is not always observed. "
+        f"Corrected for that, the mean score{when} is {corrected:.3f}, not "
+        f"{corrected + last['bias'].mean():.3f}. The {level} intervals are {width:.3f} wide on "
+        "average."
+    ]
+
+
+def _ranks(last: pd.DataFrame, when: str) -> list[str]:
+    count = len(last)
+    if count < 2:
+        return []
+    pairs, apart = count * (count - 1) // 2, int((last["best_rank"] - 1).sum())
+    if not apart:
+        return [f"No two units clearly differ{when}: all their intervals overlap."]
+    contenders = last[last["best_rank"] == 1].sort_values("rank", kind="stable")["label"]
+    top = f"{contenders.iloc[0]} is clearly first."
+    if len(contenders) > 1:
+        top = f"Any of {len(contenders):,} units could be first: {listing(contenders, most=4)}."
+    found = [
+        f"Of {counted(pairs, 'pair')} of units{when}, {apart:,} ({apart / pairs:.0%}) clearly "
+        f"differ. {top}"
+    ]
+    for half, chosen, ascending in (
+        ("upper", last["worst_rank"] <= count / 2, True),
+        ("lower", last["best_rank"] > (count + 1) / 2, False),
+    ):
+        named = last[chosen].sort_values("rank", ascending=ascending, kind="stable")["label"]
+        if len(named):
+            found.append(f"Clearly in the {half} half{when}: {listing(named, most=5)}.")
+    return found
+
+
+def _returns(result: Bootstrap) -> list[str]:
+    if result.returns_to_scale is None:
+        return []
+    test = result.returns_to_scale.iloc[0]
+    evidence = (
+        f"mean scale efficiency is {test['scale_efficiency']:.3f}, against {test['expected']:.3f} "
+        f"if size did not matter (p = {test['p_value']:.3f})"
+    )
+    if test["rejected"]:
+        advice = " These scores assume them, so use variable returns." * (
+            result.settings["rts"] == "crs"
+        )
+        return [f"Constant returns to scale are rejected: {evidence}.{advice}"]
+    return [f"Constant returns to scale are not rejected: {evidence}."]
+
+
+def _growth(result: Bootstrap, level: str) -> list[str]:
+    if result.overall is None or result.changes is None:
+        return []
+    mean, lower, upper = result.overall[["tfp", "tfp_lower", "tfp_upper"]].iloc[0] - 1
+    if np.isnan(lower):
+        return []
+    changes = result.changes.dropna(subset="tfp_lower")
+    rises, falls = (changes["tfp_lower"] > 1).sum(), (changes["tfp_upper"] < 1).sum()
+    verdict = "a clear rise" if lower > 0 else "a clear fall" if upper < 0 else "no clear trend"
+    return [
+        f"From one period to the next, productivity changed by {mean:+.2%} on average ({level} "
+        f"interval {lower:+.2%} to {upper:+.2%}), which is {verdict}. The units' "
+        f"{counted(len(changes), 'change')} include {counted(rises, 'clear rise')} and "
+        f"{counted(falls, 'clear fall')}."
+    ]
+
+
+def _scores_table(last: pd.DataFrame, when: str, level: str, caveat: str) -> Table:
+    ranks = {"rank": "Rank", "best_rank": "Best rank", "worst_rank": "Worst rank"}
+    numbers = {"score": "Score", "value": "Corrected", "lower": "Lower", "upper": "Upper"}
+    headers = {"rank": "Rank", "label": "Unit"} | numbers | ranks
+    return Table(
+        f"Every unit's {level} interval{when}",
+        last.sort_values("rank", kind="stable")[list(headers)].rename(columns=headers),
+        "The rank is by corrected score. The best and worst ranks are those that the intervals "
+        f"allow.{caveat}",
+        dict.fromkeys(numbers.values(), ".3f") | dict.fromkeys(ranks.values(), ".0f"),
+    )
+
+
+def _index_blocks(result: Bootstrap, level: str) -> list[Figure | Table]:
+    if result.by_period is None or result.overall is None:
+        return []
+    keys, means = result.panel.keys, result.by_period
+    positions = pd.Index(keys.periods).get_indexer(means[keys.period])
+    periods = np.array(scores.period_labels(keys))[positions].tolist()
+    drawn = means[["tfp", "tfp_lower", "tfp_upper"]].set_axis(["value", "lower", "upper"], axis=1)
+    chart = charts.base(drawn.assign(period=periods)).encode(x=charts.period_axis(periods))
+    dots = chart.mark_circle(size=70, opacity=1).encode(
+        y=alt.Y("value:Q", title="Mean productivity index", scale=alt.Scale(zero=False)),
+        tooltip=["period:O", *(alt.Tooltip(f"{name}:Q", format=".3f") for name in drawn)],
+    )
+    spans = chart.mark_rule(color=charts.COLOURS[4], strokeWidth=3).encode(
+        y="lower:Q", y2="upper:Q"
+    )
+    both = pd.concat([means, result.overall], ignore_index=True)
+    table = {"Period": [*periods, "All"]}
+    for name, header in _INDICES.items():
+        table[header] = [
+            f"{value:.3f} ({lower:.3f} to {upper:.3f})" if lower > 0 else ""
+            for value, lower, upper in both[[name, f"{name}_lower", f"{name}_upper"]].to_numpy()
+        ]
+    index = (
+        f"The index assumes constant returns and uses the {result.settings['frontier']} frontier."
+    )
+    return [
+        Figure(
+            "productivity",
+            f"Productivity change with {level} intervals",
+            alt.LayerChart(layer=[spans, dots, charts.rule_at(1.0)]),
+            "Each dot is the units' geometric mean change from the period before. Growth is clear "
+            f"where the whole line is above 1. {index}",
+        ),
+        Table(
+            f"Mean changes with {level} intervals",
+            pd.DataFrame(table),
+            "The intervals allow for uncertainty about the frontier, for these units. The "
+            "workbook has each unit's own.",
+        ),
+    ]
