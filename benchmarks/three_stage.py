@@ -22,9 +22,10 @@ from ecofrontier.simulation.environments import simulate_environment
 from ecofrontier.simulation.province import simulate_province
 
 SEEDS = range(1000, 1030)
-PLACEBO_SEEDS = range(1000, 1100)
+PLACEBO_SEEDS = range(1000, 1400)
 SHAPES = ((100, 1), (30, 8))
 ENVIRONMENT = ["terrain", "climate"]
+HANDICAPS = ["mining_share", "remoteness"]
 
 
 def simulated(effect: Any, shape: tuple[int, int], seed: int) -> ef.Panel:
@@ -44,7 +45,7 @@ def recovery(label: str, panels: list[ef.Panel], **keywords: Any) -> list[str]:
         closeness = partial(rank_correlation, panel.frame["true_efficiency"])
         run = partial(ef.three_stage, panel, **keywords)
         default = run().scores
-        others = [run(adjustment="fried"), run(estimator="least-squares")]
+        others = [run(adjustment="fried", estimator="frontier"), run(estimator="least-squares")]
         scores = [default["before"], default["after"], *(r.scores["after"] for r in others)]
         rows.append([closeness(score) for score in scores])
     found = np.array(rows)
@@ -62,6 +63,8 @@ def truth() -> Iterator[list[str]]:
         yield recovery(
             f"multiplies, 100 x 1, {model}", panels, environment=ENVIRONMENT, model=model
         )
+    panels = [province(34, 10, seed) for seed in SEEDS]
+    yield recovery("demo, 34 x 10, sbm", panels, environment=HANDICAPS, model="sbm")
 
 
 def placebo() -> Iterator[list[str]]:
@@ -99,9 +102,7 @@ def sfa_times() -> Iterator[list[str]]:
 
 def three_stage_times() -> Iterator[list[str]]:
     for shape in ((30, 12), (285, 15)):
-        run = partial(
-            ef.three_stage, province(*shape, 7), environment=["mining_share", "remoteness"]
-        )
+        run = partial(ef.three_stage, province(*shape, 7), environment=HANDICAPS)
         times = [timed(partial(run, model=model)).seconds for model in ("radial", "sbm")]
         yield [f"{shape[0]} x {shape[1]}", *map(duration, times)]
 

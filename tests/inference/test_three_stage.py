@@ -94,6 +94,16 @@ def test_scores_depend_on_neither_units_of_measurement_nor_row_order(column, adj
     np.testing.assert_allclose(after, run(frame, adjustment=adjustment).scores["after"], atol=1e-6)
 
 
+def test_a_frontier_pinned_flat_by_efficient_rows_is_not_relied_on():
+    roles = {"inputs": INPUTS, "outputs": "gdp", "bads": "so2"}
+    panel = ef.Panel(simulate_province(20, 4), unit="city", period="year", **roles)
+    keywords = {"environment": ["mining_share", "remoteness"], "adjustment": "logs"}
+    forced = ef.three_stage(panel, **keywords, estimator="frontier")
+    assert forced.decisions["action"].iloc[-1] == "unchanged: flat frontier"
+    assert "adjusts nothing" in forced.notes[-1]
+    assert ef.three_stage(panel, **keywords).estimator == "least-squares"
+
+
 def test_inputs_without_slack_are_skipped():
     frame = simulate_environment("none")
     result = run(frame.assign(capital=frame["gdp"], labour=frame["gdp"]), adjustment="fried")
@@ -139,7 +149,7 @@ def test_a_study_feeds_the_adjusted_panel_to_productivity(tmp_path):
     result = results["three_stage"]
     np.testing.assert_allclose(result.scores["before"], results["efficiency"].scores["score"])
     adjusted = result.adjusted_panel.frame
-    assert (adjusted["so2"] > frame["so2"]).any()
+    assert (adjusted["so2"] > 1.05 * frame["so2"]).any()
     np.testing.assert_allclose(adjusted[["gdp", "research"]], frame[["gdp", "research"]])
     expected = ef.productivity(result.adjusted_panel).changes["tfp"]
     np.testing.assert_allclose(results["productivity"].changes["tfp"], expected)
@@ -152,7 +162,7 @@ def test_on_the_provinces_frieds_constant_favours_size_more_than_the_default(sha
     panel = ef.Panel(frame, unit="province", period="year", **roles)
     keywords = {"environment": ["urban_pct", "fiscal_pct", "trade_pct"], "rts": "crs"}
     default = ef.three_stage(panel, **keywords)
-    fried = ef.three_stage(panel, **keywords, adjustment="fried")
+    fried = ef.three_stage(panel, **keywords, adjustment="fried", estimator="frontier")
     assert default.scores["after"].between(0, 1, inclusive="right").all()
     assert fried.size["after"][0] > default.size["after"][0] + 0.1
     assert "favours large units" in " ".join(section_for(fried).findings)

@@ -50,13 +50,11 @@ def test_estimates_errors_and_scores_match_frontier(shared, model):
     assert -1e-8 < gain < 1e-5
     expected = expected.drop("loglik").rename(our_name)
     ours = result.coefficients.set_index("term").loc[expected.index]
-    # Where the likelihood is flat, FRONTIER stops within a thousandth of a standard error.
-    allowed = np.where(expected["std_error"] > 1, 1e-3 * expected["std_error"], 1e-4)
-    np.testing.assert_array_less((ours["estimate"] - expected["estimate"]).abs(), allowed)
-    slopes = expected.index[1:3]
-    np.testing.assert_allclose(ours["std_error"][slopes], expected["std_error"][slopes], rtol=0.06)
+    np.testing.assert_allclose(ours["estimate"], expected["estimate"], rtol=0, atol=1e-4)
+    # FRONTIER's errors come from its search's running estimate of the Hessian.
+    np.testing.assert_allclose(ours["std_error"], expected["std_error"], rtol=0.04)
     scores = units["ce" if case == "rice_cost" else f"te_{model}"]
-    np.testing.assert_allclose(result.scores["score"], scores, atol=1e-4)
+    np.testing.assert_allclose(result.scores["score"], scores, atol=1e-5)
 
 
 def test_the_truncated_normal_passes_the_point_where_frontier_stops(shared):

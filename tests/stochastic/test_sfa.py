@@ -161,6 +161,23 @@ def test_a_heavy_tail_takes_the_truncated_normal_to_its_exponential_limit():
     np.testing.assert_allclose(result.scores["score"], limit.scores["score"], atol=1e-4)
 
 
+def test_a_truncated_normal_does_not_take_pure_noise_for_inefficiency():
+    frames = [farms(lambda random, frame: 0.0, rows=200, seed=seed) for seed in range(10)]
+    results = [ef.sfa(frame, **LOGS, distribution="truncated-normal") for frame in frames]
+    assert sum(result.status == "no noise" for result in results) <= 1
+
+
+def test_inefficiency_that_its_determinants_fix_is_a_boundary():
+    def waste(random, frame):
+        return np.maximum(frame["distance"] - 0.4, 0)
+
+    frames = [farms(waste, seed=seed) for seed in range(6)]
+    results = [ef.sfa(frame, **LOGS, determinants="distance") for frame in frames]
+    assert {result.status for result in results} == {"converged", "fixed inefficiency"}
+    for frame, result in zip(frames, results, strict=True):
+        assert (result.scores["score"] - np.exp(-frame["u"])).abs().mean() < 0.03
+
+
 def test_a_search_that_is_cut_short_is_not_passed_off_as_a_maximum(monkeypatch):
     monkeypatch.setattr(search, "MOST_ITERATIONS", 1)
     frame = farms(lambda random, frame: truncated(random, 0.8 * frame["distance"] - 0.2, 0.3))

@@ -42,7 +42,7 @@ from ecofrontier.stochastic.sfa import VARIANCES, coefficients_table, fit_summar
 from ecofrontier.stochastic.terms import INTERCEPT, design, read_columns
 
 Adjustment = Literal["auto", "fried", "rescaled", "logs"]
-Estimator = Literal["frontier", "least-squares"]
+Estimator = Literal["auto", "frontier", "least-squares"]
 Slacks = Literal["radial", "model"]
 
 LEVEL = 0.05
@@ -70,7 +70,7 @@ class ThreeStage(Result):
     size: pd.DataFrame
     form: Form  # of the regressions
     adjustment: str  # the form, or "none" if nothing was adjusted
-    estimator: Estimator
+    estimator: str
     environment_p_value: float
     panel: Panel
     adjusted_panel: Panel
@@ -82,7 +82,7 @@ def three_stage(
     *,
     environment: Names,
     adjustment: Adjustment = "auto",
-    estimator: Estimator | None = None,
+    estimator: Estimator = "auto",
     slacks: Slacks = "radial",
     adjust_bads: bool = True,
     model: Measure = "radial",
@@ -102,7 +102,7 @@ def three_stage(
             fits better: "logs" for one that multiplies inputs, "rescaled" for one that adds to
             them. A form that you name, "fried" included, is always applied.
         estimator: adjust by the stochastic "frontier", or by "least-squares" slopes, which leave
-            noise in. By default the frontier, unless `adjustment` is "auto" and a fit is irregular.
+            noise in. "auto" takes the frontier if every fit has a regular maximum.
         slacks: those of the input-oriented "radial" model, or those of the chosen "model".
         adjust_bads: whether bad outputs are adjusted as inputs are.
 
@@ -122,7 +122,7 @@ def three_stage(
         disposability=disposability,
     ).settings
     require_choice("adjustment", adjustment, get_args(Adjustment))
-    require_choice("estimator", estimator or "frontier", get_args(Estimator))
+    require_choice("estimator", estimator, get_args(Estimator))
     require_choice("slacks", slacks, get_args(Slacks))
     variables = panel.inputs + (panel.bads if adjust_bads else ())
     columns = _read_environment(panel, environment)
@@ -144,8 +144,8 @@ def three_stage(
     else:
         form = adjustment
     regressions = {name: regress(gap, form, z, keys) for name, gap in gaps.items()}
-    trusted = adjustment != "auto" or all(each.regular for each in regressions.values())
-    used: Estimator = estimator or ("frontier" if trusted else "least-squares")
+    trusted = all(each.regular for each in regressions.values())
+    used = estimator if estimator != "auto" else "frontier" if trusted else "least-squares"
     changed = {}
     if adjustment != "auto" or p_value < LEVEL:
         for name, regression in regressions.items():
@@ -162,7 +162,7 @@ def three_stage(
         | {"environment_p_value": p_values.get(name, np.nan)}
         for name in variables
     ]
-    notes = _notes(variables, regressions, bool(changed), p_value, used, estimator is None)
+    notes = _notes(variables, regressions, bool(changed), p_value, used, estimator == "auto")
     return ThreeStage(
         name=f"Three-stage DEA, with {FORMS[applied]}. {first.name}",
         settings={
@@ -246,7 +246,7 @@ def _slacks(result: Efficiency, variables: tuple[str, ...]) -> dict[str, Slack]:
 
 
 def _decision(
-    name: str, regression: Regression | None, changed: bool, estimator: Estimator
+    name: str, regression: Regression | None, changed: bool, estimator: str
 ) -> dict[str, object]:
     if regression is None:
         return {"variable": name, "action": "unchanged: no slack"}
@@ -254,6 +254,8 @@ def _decision(
     if changed:
         noise = estimator == "frontier" and regression.regular
         action = "adjusted for environment" + " and noise" * noise
+        if not any(part.any() for part in regression.burden(estimator == "frontier")):
+            action = "unchanged: flat frontier"
     fit = fit_summary(regression.frontier) if regression.frontier else {"status": "exact fit"}
     return {"variable": name, "action": action, **fit}
 
@@ -263,7 +265,7 @@ def _notes(
     regressions: Mapping[str, Regression],
     changed: bool,
     p_value: float,
-    estimator: Estimator,
+    estimator: str,
     by_default: bool,
 ) -> list[str]:
     notes = []
@@ -271,7 +273,7 @@ def _notes(
         outcome = (
             "The adjustment that you named may only add error to the scores."
             if changed
-            else 'Nothing was adjusted. To adjust regardless, name a form, as in adjustment="fried".'
+            else 'Nothing was adjusted. To adjust anyway, name a form, as in adjustment="fried".'
         )
         notes.append(f"The environment is not significant (p = {p_value:.3f}). {outcome}")
     if skipped := [name for name in variables if name not in regressions]:
@@ -281,6 +283,12 @@ def _notes(
         names = [name for name, found in statuses.items() if found == status != "converged"]
         if names:
             notes.append(f"Stage two for {listing(names)}. {meaning}")
+    flat = [name for name, each in regressions.items() if not each.burden(True)[0].any()]
+    if changed and estimator == "frontier" and flat:
+        notes.append(
+            f"The frontier for {listing(flat)} rests on rows without slack and is flat, so it "
+            'adjusts nothing. estimator="least-squares" uses all rows.'
+        )
     if changed and estimator == "least-squares" and by_default:
         notes.append(
             "As not every frontier has a regular maximum, the adjustment uses the least-squares "

@@ -4,7 +4,7 @@ import numpy as np
 
 from ecofrontier.report.section import number_text
 
-STARS = "*** p < 0.01, ** p < 0.05, * p < 0.1."
+STARS = "Stars mark p below 0.01 (***), 0.05 (**) and 0.1 (*)."
 
 
 def stars(p_value: float) -> str:

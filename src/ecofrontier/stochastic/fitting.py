@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, chdtri
 
 from ecofrontier.lp.problem import Floats, Integers
 from ecofrontier.stochastic.likelihood import LOG_TWO_PI, Likelihood
@@ -107,7 +107,7 @@ def fit_frontier(
     residuals = y - basis @ projection
     scale = float(np.sqrt(np.mean(residuals**2)))
     z, to_z = orthogonal(z) if z is not None else (np.empty((_draws(rows, owner), 0)), np.eye(0))
-    span = 1.0 if age is None else 10 * age.max()  # so that eta's bounds cannot overflow
+    span = 1.0 if age is None else 4 * age.max()  # so that eta's bounds cannot overflow
     likelihood = Likelihood(
         sign * residuals / scale, basis, exponential, z, owner, None if age is None else age / span
     )
@@ -141,6 +141,8 @@ def fit_frontier(
         if status == "no noise":
             inefficiency = np.where(sign * residuals > 1e-9 * scale, sign * residuals, 0.0)
             efficiency = np.exp(-inefficiency)
+            # A frontier that rests on zeros is flat, but for rounding error.
+            estimates[:k][np.abs(estimates[:k]) * np.abs(x).max(axis=0) < 1e-9 * scale] = 0.0
         else:
             inefficiency, efficiency = likelihood.expectations(summit.theta, scale)
     if status == "converged" and summit.information is not None:
@@ -168,10 +170,16 @@ def fit_frontier(
 
 def _highest(likelihood: Likelihood, plain: float, skewness: float) -> tuple[Status, Summit]:
     """The best of the search's point, the frontier without noise, and least squares."""
-    summit = climb(likelihood)
+    summits = climb(likelihood)
+    summit, margin = summits[0], 0.0
     if likelihood.owner is None:
+        noisy = [each for each in summits if likelihood.parts(each.theta).log_sv > -_VANISHED]
+        if likelihood.z.shape[1] and noisy:
+            # Cut off at the outermost row, a normal beats least squares even on pure noise, by
+            # about 1 for each term of the frontier. The edge must gain more than chance gives.
+            summit, margin = noisy[0], chdtri(2 * (likelihood.x.shape[1] + 1), 0.05) / 2
         limit = edge(likelihood)
-        if limit.value > max(summit.value - _TIE, plain + _TIE):
+        if limit.value - margin > max(summit.value - _TIE, plain + _TIE):
             return "no noise" if limit.converged else "not converged", limit
     if summit.converged and summit.value < plain + _TIE:
         return "wrong skew" if skewness <= 0 else "no inefficiency", summit

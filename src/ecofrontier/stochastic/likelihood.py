@@ -18,15 +18,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecofrontier.lp.problem import Floats, Integers
-from ecofrontier.stochastic.truncated import Moments, moments
+from ecofrontier.stochastic.truncated import moments
 
 LOG_TWO_PI = float(np.log(2 * np.pi))
 
 
 class Parts(NamedTuple):
     beta: Floats
-    log_sv: float
-    log_su: float
+    log_sv: Any
+    log_su: Any
     alpha: Floats
     eta: Floats  # empty, or one number
 
@@ -79,7 +79,7 @@ class Likelihood:
         """By Fisher's identity, the gradient is that with u known, averaged over u's posterior."""
         p = self.parts(theta)
         e, h, precision = self.y - self.x @ p.beta, self._decay(p), np.exp(-2 * p.log_sv)
-        prior: Moments = moments(*self._prior(p))
+        prior = moments(*self._prior(p))
         given = moments(*self._posterior(p, e, h))
         value = np.sum(given.log_mass - prior.log_mass) - precision * (e @ e) / 2
         value -= len(e) * (p.log_sv + LOG_TWO_PI / 2)

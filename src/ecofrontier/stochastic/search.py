@@ -25,8 +25,8 @@ class Summit(NamedTuple):
     information: Floats | None = None  # the negative Hessian, at a regular maximum
 
 
-def climb(likelihood: Likelihood) -> Summit:
-    """The best of several quasi-Newton searches."""
+def climb(likelihood: Likelihood) -> list[Summit]:
+    """Where quasi-Newton searches from several starts end, the highest first."""
     rows, k = likelihood.x.shape
 
     def loss(theta: Floats) -> tuple[float, Floats]:
@@ -43,8 +43,8 @@ def climb(likelihood: Likelihood) -> Summit:
         minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
         for start in starts
     ]
-    best = min(runs, key=lambda run: run.fun)
-    return Summit(-best.fun * rows, best.x, best.status != 1)
+    runs.sort(key=lambda run: run.fun)
+    return [Summit(-run.fun * rows, run.x, run.status != 1) for run in runs]
 
 
 def polish(likelihood: Likelihood, summit: Summit) -> Summit:

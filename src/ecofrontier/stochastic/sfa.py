@@ -61,7 +61,7 @@ def sfa(
     whether the maximum is regular, and `notes` what it means if it is not.
 
     Args:
-        kind: inefficiency lowers `y` under a "production" frontier, and raises it over a "cost" one.
+        kind: inefficiency lowers `y` for "production", and raises it for "cost".
         form: "as-given" takes the columns as they are, and `y` as a logarithm; "levels" takes `y`
             as an amount. "cobb-douglas" and "translog" take the logarithms for you.
         inefficiency: "independent" from row to row, or one for each unit, which is "constant" or
@@ -217,17 +217,19 @@ def _in_levels(y: Floats, inefficiency: Floats, cost: bool) -> Floats:
 
 
 def _notes(fit: Fit) -> list[str]:
-    if fit.status == "converged":
-        weak = (
+    weak = []
+    if fit.lr_p_value > 0.05 and fit.inefficiency.any():
+        weak.append(
             f"The likelihood-ratio test finds no inefficiency (p = {fit.lr_p_value:.3f}): the "
             "differences between scores may be noise."
         )
-        return [weak] if fit.lr_p_value > 0.05 else []
+    if fit.status == "converged":
+        return weak
     note = MEANINGS[fit.status]
     if not fit.inefficiency.any():
         note += " Every score is 1, which does not show that the units are efficient."
     warnings.warn(note, DataWarning, stacklevel=3)
-    return [note]
+    return [note, *weak]
 
 
 def _name(kind: str, distribution: str, form: str, inefficiency: str, explained: bool) -> str:

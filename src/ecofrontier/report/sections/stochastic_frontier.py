@@ -50,13 +50,13 @@ def _test(result: StochasticFrontier) -> str:
 def _drivers(result: StochasticFrontier) -> list[str]:
     table = result.coefficients.set_index("term").query("p_value < 0.05")["estimate"]
     found = [
-        f"{'lower' if estimate > 0 else 'higher'} where {term.removeprefix('mu: ')} is higher"
+        f"{'falls' if estimate > 0 else 'rises'} with {term.removeprefix('mu: ')}"
         for term, estimate in table.items()
         if term.startswith("mu: ") and term != "mu: intercept"
     ]
     if result.settings["inefficiency"] == "decay" and "eta" in table:
-        found.append(f"{'rising' if table['eta'] > 0 else 'falling'} over time")
-    return [f"Efficiency is {listing(found)} (p < 0.05)."] if found else []
+        found.append(f"{'rises' if table['eta'] > 0 else 'falls'} over time")
+    return [f"Efficiency {listing(found)} (p < 0.05)."] if found else []
 
 
 def _coefficients(result: StochasticFrontier) -> Table:
@@ -66,13 +66,12 @@ def _coefficients(result: StochasticFrontier) -> Table:
             "Term": table["term"].replace(_TERMS).str.replace(r"^mu: ", "μ: ", regex=True),
             "Estimate": table["estimate"],
             "Standard error": table["std_error"],
-            "p": table["p_value"],
-            "Significance": table["p_value"].map(stars),
+            "Significance": [f"{p_text(p)} {stars(p)}" if p >= 0 else "" for p in table["p_value"]],
         }
     )
     reading = (
         f"{len(result.scores):,} rows; log-likelihood {number_text(result.loglik)}. {STARS} "
-        "σ² = σu² + σv², and γ = σu² / σ² is near 1 where inefficiency outweighs noise."
+        "σ² adds the variance parameters of inefficiency and noise, and γ is the first's share."
     )
     if settings["form"] in ("cobb-douglas", "translog"):
         where = " at the geometric mean" * (settings["form"] == "translog")
@@ -81,9 +80,7 @@ def _coefficients(result: StochasticFrontier) -> Table:
         reading += " A positive μ term means more inefficiency."
     if settings["inefficiency"] == "decay":
         reading += " A positive η means that inefficiency shrinks over time."
-    return Table(
-        f"The {settings['kind']} frontier of {settings['y']}", frame, reading, {"p": ".3f"}
-    )
+    return Table(f"The {settings['kind']} frontier of {settings['y']}", frame, reading)
 
 
 def _residuals(result: StochasticFrontier) -> Figure:

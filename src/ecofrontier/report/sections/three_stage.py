@@ -12,7 +12,7 @@ from ecofrontier.report.section import Figure, Section, Table
 _TERMS = {"intercept": "Intercept", "sigma_squared": "σ²", "gamma": "γ"}
 _STATUSES = {"converged": "regular", "no noise": "at γ = 1", "no inefficiency": "at γ = 0"}
 _PARTS = {"technical": "TE", "pure": "PTE", "scale": "SE"}
-_SIZE_SHIFT = 0.2  # a rise in the scores' rank correlation with size that a reader should know of
+_SIZE_SHIFT = 0.1  # a rise in the scores' rank correlation with size that a reader should know of
 
 
 def section(result: ThreeStage) -> Section:
@@ -63,10 +63,11 @@ def _change(result: ThreeStage, last: pd.DataFrame) -> str:
 
 
 def _directions(result: ThreeStage) -> list[str]:
-    clear = result.least_squares.query("p_value < @LEVEL")
+    table = result.regressions if result.estimator == "frontier" else result.least_squares
+    clear = table[(table["p_value"] < LEVEL) & (table["term"] != "intercept")]
     return [
         f"Higher {term} goes with {'more' if more else 'less'} slack in "
-        f"{listing(part['variable'])}, so it is {'a handicap' if more else 'an advantage'} there."
+        f"{listing(part['variable'])} (p < {LEVEL})."
         for (term, more), part in clear.groupby(["term", clear["estimate"] > 0], sort=False)
     ]
 
@@ -87,7 +88,7 @@ def _size(result: ThreeStage) -> list[str]:
     return [
         f"The scores' rank correlation with size ({row.output}) is {row.before:z.2f} before and "
         f"{row.after:z.2f} after."
-        + " The adjustment favours large units: read the small ones' scores with care."
+        + " The adjustment favours large units."
         * bool(row.after > max(row.before, 0) + _SIZE_SHIFT)
         for row in result.size.dropna().head(1).itertuples()
     ]
@@ -102,7 +103,12 @@ def _shifts(result: ThreeStage, last: pd.DataFrame) -> Figure:
         gap = pd.DataFrame({"label": [f"… {len(shown) - 2 * half:,} more …"]})
         shown = pd.concat([shown.head(half), gap, shown.tail(half)])
     height = 17 * len(shown)
-    y = alt.Y("label:N", title=None, scale={"domain": list(shown["label"])}, axis={"ticks": False})
+    y = alt.Y(
+        "label:N",
+        title=None,
+        scale={"domain": list(shown["label"])},
+        axis={"ticks": False, "labelPadding": 6},
+    )
     links = charts.base(shown, height).mark_rule(color=charts.FAINT)
     points = shown.rename(columns={"before": "Before", "after": "After"}).melt("label").dropna()
     colours = alt.Scale(domain=["Before", "After"], range=[charts.COLOURS[1], charts.COLOURS[0]])
@@ -184,11 +190,11 @@ def _units(result: ThreeStage, last: pd.DataFrame) -> Table:
         for when in stages
     }
     frame = pd.DataFrame({"Unit": last["label"]} | columns)
-    basis = {"crs": "TE", "vrs": "PTE"}.get(str(result.settings["rts"]))
+    basis = "the score" if "" in names else "TE" if result.settings["rts"] == "crs" else "PTE"
     return Table(
         f"Every unit's scores{scores.in_latest(result.panel.keys)}",
         frame.sort_values(list(columns)[len(stages) - 1], kind="stable"),
         "Technical efficiency (TE, constant returns) is pure technical efficiency (PTE, variable "
-        f"returns) times scale efficiency (SE). Ranks follow {'the score' if '' in names else basis}.",
+        f"returns) times scale efficiency (SE). Ranks follow {basis}.",
         {name: ".0f" if name.startswith("Rank") else ".3f" for name in columns},
     )
