@@ -17,7 +17,7 @@ from ecofrontier.simulation.coverage import Economy
 
 Rows = Iterator[list[str]]
 REPLICATIONS = 200  # for each simulated panel
-FIRST_SEED = 1000  # the method was developed on lower seeds
+FIRST_SEED = 1000
 METHODS = ("subsampling", "smoothed")
 OUTPUT, SBM = {"orientation": "output"}, {"model": "sbm"}
 SIMPLE = Economy()
@@ -117,7 +117,8 @@ def returns() -> Rows:
     for name, economy, options, trials in (
         ("Radial, output", SIMPLE, OUTPUT, 60),
         ("Radial, input", WIDE, {}, 60),
-        ("SBM", replace(GREEN, units=34, periods=3), SBM, 60),
+        ("SBM; outputs wasted", replace(GREEN, units=34, periods=3), SBM, 60),
+        ("SBM; inputs wasted", replace(GREEN, units=34, periods=3, wasted="input"), SBM, 60),
         ("Radial, input; outputs wasted", replace(WIDE, wasted="output"), {}, 30),
         ("Radial, output; inputs wasted", replace(SIMPLE, wasted="input"), OUTPUT, 30),
     ):

@@ -10,6 +10,7 @@ import ecofrontier as ef
 from ecofrontier.lp.progress import Watcher, watching
 from ecofrontier.report.sections import section_for
 from ecofrontier.simulation.coverage import Economy
+from ecofrontier.simulation.province import simulate_province
 
 pytestmark = pytest.mark.filterwarnings("ignore::ecofrontier.DataWarning")
 PARTS = ["tfp", "efficiency_change", "technical_change"]
@@ -81,6 +82,16 @@ def test_estimates_are_those_of_efficiency_and_productivity(model, method, front
     assert result.scores["lower"].notna().mean() > 0.9
     assert_in_range(result)
     assert section_for(result).findings
+
+
+def test_a_row_without_output_has_no_index_and_spoils_no_mean():
+    frame = simulate_province(cities=12, years=3)
+    frame.loc[5, "gdp"] = 0
+    panel = ef.Panel(frame, **ROLES)
+    result = ef.bootstrap(panel, model="sbm", replications=40)
+    for changes in (result.changes, ef.productivity(panel).changes):
+        assert changes["tfp"].isna().sum() == 1
+    assert 0.8 < result.overall["tfp"].item() < 1.2
 
 
 def test_super_efficiency_changes_the_score_alone():

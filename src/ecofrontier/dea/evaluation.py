@@ -23,6 +23,8 @@ SlackWeights = Literal["relative", "raw"]
 
 # Scores are certified to about 1e-9, so one that is this close to 1 is 1.
 ON_FRONTIER = 1e-8
+# A score this small is the rounding error of a zero, and a ratio of it would be meaningless.
+_ZERO = 1e-14
 # An outcome is one of the kernel's statuses, or this: an optimum that gives no score.
 NO_SCORE = 4
 STATUSES = ("failed", "optimal", "infeasible", "infeasible", "infeasible")
@@ -132,7 +134,7 @@ class Evaluator:
         outcome = np.where(unscored & (solutions.status == OPTIMAL), NO_SCORE, solutions.status)
         on_frontier = np.abs(score - 1) <= ON_FRONTIER
         scores = Scores(
-            score=np.where(on_frontier, 1.0, score),
+            score=np.where(on_frontier, 1.0, np.where(np.abs(score) < _ZERO, 0.0, score)),
             objective=np.where(
                 unscored, np.nan, np.where(on_frontier, objective.round(), objective)
             ),

@@ -12,7 +12,7 @@ from ecofrontier.dea.technology import reference_sets
 from ecofrontier.inference.bootstrap.intervals import known_mean
 from ecofrontier.inference.bootstrap.replicating import Frontiers, Replications, logarithm
 from ecofrontier.inference.bootstrap.resampling import Samples
-from ecofrontier.lp.problem import Floats, Integers
+from ecofrontier.lp.problem import Flags, Floats
 
 _REPLICATIONS = 199  # or more where the level needs it
 _STRATUM = 10  # units
@@ -27,19 +27,11 @@ def returns_test(
     another's. That changes no constant-returns score. Simar and Wilson's (2011) subsampling test
     needs the asymptotic rate, which fails with many variables: it then rejects far too often.
     """
-    values, units, rows = panel.values, panel.keys.unit_codes, np.arange(len(panel))
+    values, rows = panel.values, np.arange(len(panel))
     sets, reference = reference_sets(panel.keys.period_codes, model.frontier)
     variable, constant = (Frontiers(values, replace(model, rts=r), sets) for r in ("vrs", "crs"))
     original = constant.original()
     unscaled = logarithm(constant.scores(original, rows, reference))
-    sizes, strata = _sizes_and_strata(panel, model)
-    places = np.argsort(np.argsort(strata, kind="stable"))
-
-    def resized(rng: np.random.Generator, count: int) -> Samples:
-        donors = np.argsort(strata + rng.random((count, len(sizes))), axis=1)[:, places]
-        factors = (sizes[donors] / sizes)[:, units]
-        moved = (factors[:, :, None] * values).reshape(-1, values.shape[1])
-        return Samples(moved, np.arange(len(moved)).reshape(count, -1), factors > 0)
 
     def scale_efficiency(samples: Samples) -> Floats:
         scaled = logarithm(variable.scores(samples, rows, reference, moved=True))
@@ -47,15 +39,22 @@ def returns_test(
 
     observed = scale_efficiency(original).item()
     count = min(replications.count, max(_REPLICATIONS, round(10 / (1 - level)) - 1))
-    drawn = replace(replications, count=count).of(
-        scale_efficiency, resized, width=1, programmes=len(rows)
-    )[0]
-    p_value = (1 + (~(drawn > observed + 1e-6)).sum()) / (1 + count)
+    # Waste distorts the variables that it falls on, so size is measured by the others. A model
+    # with no orientation does not say which those are, and both sides must then agree.
+    sides = model.roles[:2] if model.oriented.all() else [~model.oriented]
+    outcomes = []
+    for side in sides:
+        drawn = replace(replications, count=count).of(
+            scale_efficiency, _Resized(panel, model, side).draw, width=1, programmes=len(rows)
+        )[0]
+        as_low = count - (drawn > observed + 1e-6).sum()
+        outcomes.append(((1 + as_low) / (1 + count), float(drawn.mean())))
+    p_value, expected = max(outcomes)
     return pd.DataFrame(
         {
             "hypothesis": ["constant returns to scale"],
             "scale_efficiency": observed,
-            "expected": float(drawn.mean()),
+            "expected": expected,
             "p_value": p_value,
             "rejected": p_value <= round(1 - level, 9),
             "replications": count,
@@ -63,18 +62,29 @@ def returns_test(
     )
 
 
-def _sizes_and_strata(panel: Panel, model: Model) -> tuple[Floats, Integers]:
-    """Each unit's size, and its stratum of units whose mixes are about as unusual.
+class _Resized:
+    """The panel with sizes, measured by the variables of one `side`, shuffled among its units.
 
-    Size is measured by the variables that the model holds fixed, since waste swells the rest, or
-    else by the inputs. Strata matter because an unusual mix reaches the frontier at any size.
+    An unusual mix reaches the frontier at any size, so sizes are exchanged only within strata of
+    units whose mixes are about as unusual.
     """
-    units = panel.keys.unit_codes
-    least = np.min(panel.values, axis=0, where=panel.values > 0, initial=panel.values.max())
-    logs = np.log(np.maximum(panel.values, least))
-    logs = np.array([np.bincount(units, column) for column in logs.T]) / np.bincount(units)
-    logs -= logs.mean(axis=1, keepdims=True)
-    sizes = logs[model.roles[0] if model.oriented.all() else ~model.oriented].mean(axis=0)
-    unusual = sum(logs[side].var(axis=0) for side in (model.roles[1], ~model.roles[1]))
-    ranks = rankdata(np.round(unusual, 9), method="min") - 1
-    return np.exp(sizes), ranks * max(1, len(sizes) // _STRATUM) // len(sizes)
+
+    def __init__(self, panel: Panel, model: Model, side: Flags) -> None:
+        self._values, self._units = values, units = panel.values, panel.keys.unit_codes
+        least = np.min(values, axis=0, where=values > 0, initial=values.max())
+        logs = np.log(np.maximum(values, least))
+        logs = np.array([np.bincount(units, column) for column in logs.T]) / np.bincount(units)
+        logs -= logs.mean(axis=1, keepdims=True)
+        self._sizes = np.exp(logs[side].mean(axis=0))
+        outputs, count = model.roles[1], len(self._sizes)
+        unusual = logs[outputs].var(axis=0) + logs[~outputs].var(axis=0)
+        ranks = rankdata(unusual.round(9), method="min") - 1
+        self._strata = ranks * max(1, count // _STRATUM) // count
+        self._places = np.argsort(np.argsort(self._strata, kind="stable"))
+
+    def draw(self, rng: np.random.Generator, count: int) -> Samples:
+        shuffled = np.argsort(self._strata + rng.random((count, len(self._sizes))), axis=1)
+        factors = (self._sizes[shuffled[:, self._places]] / self._sizes)[:, self._units]
+        moved = (factors[:, :, None] * self._values).reshape(-1, self._values.shape[1])
+        rows = np.arange(len(moved)).reshape(count, -1)
+        return Samples(moved, rows, np.ones(rows.shape, bool))
