@@ -41,3 +41,14 @@ def command(*arguments, **options):
 
 def contents(folder):
     return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def squares(count=14, across=4):
+    """The cities as a grid of squares, each a degree wide."""
+    import geopandas
+    import shapely
+
+    cells = [divmod(number, across) for number in range(count)]
+    shapes = [shapely.box(110 + x, 35 + y, 111 + x, 36 + y) for y, x in cells]
+    names = [f"City {number + 1:02}" for number in range(count)]
+    return geopandas.GeoDataFrame({"city": names}, geometry=shapes, crs=4326)

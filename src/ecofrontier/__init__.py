@@ -9,10 +9,6 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from ecofrontier.inference.drivers import drivers as drivers
-    from ecofrontier.inference.bootstrap import bootstrap as bootstrap
-    from ecofrontier.inference.three_stage import three_stage as three_stage
-    from ecofrontier.stochastic.sfa import sfa as sfa
     from ecofrontier.data.errors import DataError as DataError
     from ecofrontier.data.errors import DataWarning as DataWarning
     from ecofrontier.data.panel import Panel as Panel
@@ -20,6 +16,10 @@ if TYPE_CHECKING:
     from ecofrontier.dea.efficiency import efficiency as efficiency
     from ecofrontier.dea.productivity import productivity as productivity
     from ecofrontier.dea.screening import screen as screen
+    from ecofrontier.ecosystem.landcover import landcover as landcover
+    from ecofrontier.inference.bootstrap import bootstrap as bootstrap
+    from ecofrontier.inference.drivers import drivers as drivers
+    from ecofrontier.inference.three_stage import three_stage as three_stage
     from ecofrontier.neural.frontier import neural_frontier as neural_frontier
     from ecofrontier.neural.rating import rating as rating
     from ecofrontier.neural.regressor import NetworkRegressor as NetworkRegressor
@@ -35,6 +35,9 @@ if TYPE_CHECKING:
     from ecofrontier.preparation.reshaping import to_long as to_long
     from ecofrontier.report.export import plot as plot
     from ecofrontier.report.export import save as save
+    from ecofrontier.spatial.geodetector import geodetector as geodetector
+    from ecofrontier.spatial.spatial_efficiency import spatial_efficiency as spatial_efficiency
+    from ecofrontier.stochastic.sfa import sfa as sfa
     from ecofrontier.study.runner import run_study as run_study
 
 _HOMES = {
@@ -62,6 +65,9 @@ _HOMES = {
     "three_stage": "inference.three_stage",
     "bootstrap": "inference.bootstrap",
     "drivers": "inference.drivers",
+    "landcover": "ecosystem.landcover",
+    "geodetector": "spatial.geodetector",
+    "spatial_efficiency": "spatial.spatial_efficiency",
     "plot": "report.export",
     "save": "report.export",
     "run_study": "study.runner",

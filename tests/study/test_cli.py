@@ -5,6 +5,9 @@ import sys
 import pandas as pd
 from studies import cities, command, write_study
 
+import ecofrontier as ef
+from ecofrontier.simulation.villages import simulate_plans
+
 
 def test_the_demo_runs_is_labelled_and_finds_the_simulated_truth(tmp_path):
     done = command("demo", "--out", tmp_path)
@@ -16,6 +19,13 @@ def test_the_demo_runs_is_labelled_and_finds_the_simulated_truth(tmp_path):
     assert scores["score"].corr(truth["true_efficiency"], method="spearman") > 0.7
     growth = pd.read_csv(tmp_path / "tables/productivity_by_period.csv")["technical_change"]
     assert 1.01 < growth.mean() < 1.035
+
+
+def test_the_rural_demo_saves_a_model_that_rates_new_plans(tmp_path):
+    assert command("demo", "--rural", "--out", tmp_path).returncode == 0
+    new = ef.read_table(tmp_path / "simulated_new_plans.csv")
+    truth = simulate_plans(12, seed=1, first=81)["true_score"]
+    assert truth.corr(pd.Series(ef.load(tmp_path / "models/rating.efmodel").predict(new))) > 0.9
 
 
 def test_the_demo_keeps_a_study_that_the_user_edited(tmp_path):

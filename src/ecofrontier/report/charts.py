@@ -32,7 +32,7 @@ def styled(chart: Any) -> Any:
         aria=False,
         view={"stroke": None},
         axis={"gridColor": "#e8ebee", "domainColor": FAINT, "tickColor": FAINT, "labelLimit": 220}
-        | {"titleFontWeight": "normal"}
+        | {"titleFontWeight": "normal", "labelSeparation": 6}
         | text,
         legend={"orient": "top", "labelLimit": 220, "columns": 5} | text,
         header={"labelFontSize": 12, "labelColor": INK},
@@ -49,7 +49,7 @@ def period_axis(periods: Sequence[str]) -> alt.X:
 
 
 def rule_at(value: float, channel: str = "y") -> alt.Chart:
-    line = base(pd.DataFrame({"value": [value]})).mark_rule(color=FAINT, strokeDash=[4, 3])
+    line = alt.Chart({"values": [{"value": value}]}).mark_rule(color=FAINT, strokeDash=[4, 3])
     return line.encode(**{channel: "value:Q"})
 
 

@@ -8,21 +8,28 @@ from typing import Any
 from ecofrontier.data.errors import DataError, require_choice
 from ecofrontier.data.result import Result
 from ecofrontier.neural.trained import Trained
+from ecofrontier.regions.boundaries import RegionSource, read_boundaries
 from ecofrontier.report.charts import styled
 from ecofrontier.report.page import Chapter, page
 from ecofrontier.report.sections import section_for
 from ecofrontier.report.spreadsheets import csv_bytes, workbook_bytes
 
 
-def plot(result: Any, *, figure: str | None = None) -> Any:
+def plot(result: Any, *, figure: str | None = None, regions: RegionSource = None) -> Any:
     """One of the result's figures in the report, as an Altair chart: by default the first.
 
     A notebook shows the chart, and its `.save("name.svg")` writes SVG, PNG or PDF. A fitted
-    `NetworkRegressor` can be plotted too.
+    `NetworkRegressor` can be plotted too. With `regions`, a GeoDataFrame or a path, it is the map.
     """
     if not hasattr(result, "history_"):
         _require_result(result)
-    figures = {each.name: each for each in section_for(result).figures}
+    boundaries = None
+    if regions is not None:
+        keys = getattr(getattr(result, "panel", result), "keys", None)
+        if keys is None:
+            raise DataError("This result has no value for each region, so there is nothing to map.")
+        boundaries, figure = read_boundaries(regions, keys.unit), figure or "map"
+    figures = {each.name: each for each in section_for(result, boundaries).figures}
     if not figures:
         raise DataError(f"This result ({result.name}) has nothing to draw.")
     figure = figure or next(iter(figures))

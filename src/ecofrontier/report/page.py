@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ecofrontier import __version__
 from ecofrontier.data.result import Result
+from ecofrontier.regions.boundaries import Boundaries
 from ecofrontier.report.charts import styled
 from ecofrontier.report.section import Figure, Section, Table, number_text
 from ecofrontier.report.sections import section_for
@@ -31,8 +32,8 @@ class Chapter:
     specifications: Mapping[str, dict[str, Any]]
 
     @classmethod
-    def of(cls, name: str, result: Result) -> "Chapter":
-        section = section_for(result)
+    def of(cls, name: str, result: Result, boundaries: Boundaries | None = None) -> "Chapter":
+        section = section_for(result, boundaries)
         drawn = {figure.name: specification(figure) for figure in section.figures}
         return cls(name, result, section, drawn)
 

@@ -8,7 +8,7 @@ import pandas as pd
 from ecofrontier.data.errors import counted, listing
 from ecofrontier.data.keys import Keys
 from ecofrontier.report import charts
-from ecofrontier.report.section import Figure, label_text
+from ecofrontier.report.section import Figure, Map, label_text
 
 EVERYONE = "All units"
 
@@ -116,3 +116,11 @@ def ranking_figure(rows: pd.DataFrame, keys: Keys, what: str, reading: str) -> F
     last = latest(rows, keys).filter(["label", "value", "lower", "upper"])
     reading += charts.ranking_extent(int(last["value"].count()))
     return Figure("ranking", f"Ranking{in_latest(keys)}", charts.ranking(last, what), reading)
+
+
+def map_of(
+    rows: pd.DataFrame, keys: Keys, title: str, reading: str, name: str = "map", **style: Any
+) -> Map:
+    """The `value` of each of the `observations`, in periods up to the `latest`."""
+    periods = period_labels(keys)[: latest_code(keys) + 1]
+    return Map(name, title, rows[["label", "period", "value"]], periods, reading, **style)

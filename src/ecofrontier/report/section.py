@@ -25,10 +25,25 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Map:
+    """A value for each region. It is drawn if there are boundaries, and otherwise left out."""
+
+    name: str
+    title: str
+    rows: pd.DataFrame  # label, period and value: a number or a category
+    periods: Sequence[str]  # in order of time
+    reading: str
+    number: str = ".2f"  # the format of the legend's numbers
+    centre: float | None = None  # the neutral value, if values fall on both sides of one
+    colours: Mapping[str, str] | None = None  # of categories, in the legend's order
+    links: Sequence[Sequence[str]] | None = None  # pairs of labels to join by a line
+
+
+@dataclass(frozen=True)
 class Section:
     title: str
     findings: Sequence[str]  # plain sentences; the first two also open the report
-    blocks: Sequence[Figure | Table]
+    blocks: Sequence[Figure | Map | Table]
 
     @property
     def figures(self) -> list[Figure]:

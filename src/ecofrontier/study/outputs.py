@@ -8,8 +8,6 @@ from importlib.metadata import version
 from pathlib import PureWindowsPath
 from typing import Any
 
-import pandas as pd
-
 from ecofrontier import __version__
 from ecofrontier.data.errors import counted
 from ecofrontier.data.result import Result
@@ -17,24 +15,23 @@ from ecofrontier.lp.progress import watcher
 from ecofrontier.report.export import saved_bytes, trained_model
 from ecofrontier.report.page import Chapter, chart_library, page, svg
 from ecofrontier.report.spreadsheets import csv_bytes, workbook_bytes
-from ecofrontier.study.plan import ReportKeys
-from ecofrontier.study.source import DataKeys
+from ecofrontier.study.study import Study
 
 _NUMERICAL_LIBRARIES = ("numpy", "pandas", "scipy", "numba", "highspy")
 
 
 def study_files(
-    results: Mapping[str, Result], report: ReportKeys, data: DataKeys, table: pd.DataFrame
+    results: Mapping[str, Result], study: Study
 ) -> tuple[dict[str, bytes], dict[str, Any]]:
     """Each file by its path in the results folder, and the record of the run."""
-    progress = watcher()
+    progress, data, report = watcher(), study.data, study.plan.report
     progress.expect(len(results) + 2)
-    source = PureWindowsPath(data.file)
+    source = PureWindowsPath(study.file)
     files: dict[str, bytes] = {}
     # Bundling and drawing happen outside Python, so they can go on beside the writing of tables.
     with ThreadPoolExecutor(1) as beside:
         beside.submit(chart_library)
-        chapters = [Chapter.of(name, result) for name, result in results.items()]
+        chapters = [Chapter.of(name, result, study.boundaries) for name, result in results.items()]
         figures = {
             f"figures/{chapter.name}_{name}.svg": beside.submit(svg, specification)
             for chapter in chapters
@@ -51,7 +48,7 @@ def study_files(
     files["report.html"] = page(
         chapters,
         title=report.title or f"A study of {source.stem}",
-        subtitle=f"{counted(len(table), 'row')} from {source.name}",
+        subtitle=f"{counted(len(study.table), 'row')} from {source.name}",
         simulated=data.simulated,
     ).encode()
     progress.advance(1)

@@ -14,12 +14,13 @@ import ecofrontier
 from ecofrontier.data.columns import Names
 from ecofrontier.data.errors import DataError, Problems, listing, require_choice, suggestion
 from ecofrontier.study.schema import Schema, checked, schema_of
-from ecofrontier.study.source import DataKeys, FileKeys
+from ecofrontier.study.source import DataKeys, FileKeys, RegionKeys
 from ecofrontier.study.steps import STEPS
 from ecofrontier.study.toml import read_toml
 
 ROLES = ("inputs", "outputs", "bads")
 FROM_DATA = ("unit", "period", "group", "names")
+PLACES = ("regions", "zones")  # [data]'s regions, unless a step names its own
 
 
 class ReportKeys(Schema):
@@ -45,7 +46,8 @@ class Task:
     def words(self) -> dict[str, str]:
         """The free text among its settings, and so every column that it names, with the key."""
         hints = get_type_hints(self.function)
-        free = {k: v for k, v in self.keywords.items() if not _is_choice(hints[k])}
+        files = (*STEPS[self.step].paths, *PLACES)
+        free = {k: v for k, v in self.keywords.items() if not (_is_choice(hints[k]) or k in files)}
         return {word: k for k, v in (free | (self.roles or {})).items() for word in _texts(v)}
 
 
@@ -115,10 +117,10 @@ def _task(
     function = getattr(ecofrontier, step)
     parameters = inspect.signature(function).parameters
     hints = get_type_hints(function)
-    tables = [
-        key for key in list(parameters)[1:] if pd.DataFrame in (hints[key], *get_args(hints[key]))
-    ]
+    types = {key: (hints[key], *get_args(hints[key])) for key in list(parameters)[1:]}
+    tables = [key for key in types if pd.DataFrame in types[key] and key not in STEPS[step].paths]
     more: dict[str, Any] = dict.fromkeys(tables, (FileKeys, None))
+    more |= {key: (str | RegionKeys | None, None) for key in PLACES if key in parameters}
     more |= dict.fromkeys(ROLES, (Names, ())) if "panel" in parameters else {}
     more |= {} if STEPS[step].prepares else {"data": (str | None, None)}
     section = {

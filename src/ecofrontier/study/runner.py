@@ -59,6 +59,6 @@ def run_study(path: str | PathLike[str], *, out: str | PathLike[str]) -> dict[st
         problems.raise_any()
     results = {name: results[name] for name in study.plan.steps} | {"data": study.summary()}
     watcher().begin("Writing the report")
-    files, record = study_files(results, study.plan.report, study.data, study.table)
+    files, record = study_files(results, study)
     destination.publish(files, record | {"inputs": study.folder.hashes})
     return results

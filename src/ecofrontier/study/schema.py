@@ -25,8 +25,8 @@ def schema_of(
     hints = get_type_hints(function)
     fields: dict[str, Any] = {
         name: (hints[name], ... if keyword.default is keyword.empty else keyword.default)
-        for name, keyword in list(inspect.signature(function).parameters.items())[1:]
-        if name not in supplied
+        for name, keyword in inspect.signature(function).parameters.items()
+        if name not in (*supplied, "panel", "frame", "path")
     }
     return create_model(function.__name__, __base__=Schema, **(fields | more))
 

@@ -1,5 +1,6 @@
 """[data]: the files that the study's table is assembled from, and what its columns are."""
 
+import glob
 import hashlib
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from ecofrontier.data.reading import read_table
 from ecofrontier.preparation.joining import join, respelled
 from ecofrontier.preparation.prepared import Prepared
 from ecofrontier.preparation.reshaping import to_long, year_columns
-from ecofrontier.study.schema import schema_of
+from ecofrontier.study.schema import Schema, schema_of
 
 _Reading: Any = schema_of(read_table)
 
@@ -39,7 +40,16 @@ class JoinKeys(PanelFileKeys):
     on: str | None = None
 
 
+class RegionKeys(Schema):
+    file: str
+    unit: str | None = None
+    layer: str | None = None
+    crs: str | None = None
+
+
 class DataKeys(PanelFileKeys):
+    file: str = ""  # a study of land cover alone has only regions
+    regions: str | RegionKeys | None = None
     group: str | None = None
     inputs: Names = ()
     outputs: Names = ()
@@ -60,8 +70,27 @@ class Folder:
     def find(self, name: str) -> Path:
         # A study written on Windows also runs elsewhere.
         path = self._folder / name.replace("\\", "/")
-        self.hashes[name] = hashlib.sha256(read_bytes(path)).hexdigest()
+        if name not in self.hashes:
+            if not path.is_file():
+                read_bytes(path)  # says why
+            with path.open("rb") as file:
+                self.hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
         return path
+
+    def resolved(self, value: Any) -> Any:
+        """`value` with each file name in it, or pattern such as tiles/*.tif, as its paths."""
+        if isinstance(value, dict):
+            return {key: self.resolved(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            nested = [self.resolved(item) for item in value]
+            return [
+                path for item in nested for path in (item if isinstance(item, list) else [item])
+            ]
+        if not isinstance(value, str) or "." not in value:
+            return value
+        pattern = value.replace("\\", "/")
+        names = sorted(glob.glob(pattern, root_dir=self._folder)) if "*" in value else []  # noqa: PTH207
+        return [self.find(name) for name in names] or self.find(value)
 
     def read(self, source: FileKeys) -> pd.DataFrame:
         options = {key: getattr(source, key) for key in _Reading.model_fields}

@@ -23,6 +23,7 @@ class Step:
     follows: tuple[str, ...] = ("model", "disposability")
     # The table that another step can take in place of the study's own, with data = "SECTION".
     passes_on: Callable[[Any], pd.DataFrame] | None = None
+    paths: tuple[str, ...] = ()  # the keys that can name files, relative to the study
     prepares: bool = False  # it changes the table, before any analysis
 
 
@@ -51,6 +52,17 @@ STEPS = {
         offers=("before", "after"), passes_on=lambda result: result.adjusted_panel.frame
     ),
     "bootstrap": Step(offers=("corrected", "lower", "upper"), follows=_SAME_SCORES),
+    "landcover": Step(
+        offers=("esv", "esv_per_hectare", "shdi", "evenness", "nodata_share"),
+        table=lambda result: result.indicators,
+        paths=("rasters", "legend", "values"),
+    ),
+    "geodetector": Step(),
+    "spatial_efficiency": Step(
+        offers=("score", "pooled_score", "change"),
+        table=lambda result: result.scores.assign(score=result.scores["summary_score"]),
+        follows=_SAME_SCORES,
+    ),
     "drivers": Step(follows=_SAME_SCORES),
     "productivity": Step(
         offers=(

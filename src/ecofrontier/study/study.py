@@ -14,7 +14,9 @@ from ecofrontier.data.keys import Keys
 from ecofrontier.data.panel import Panel
 from ecofrontier.data.result import Result
 from ecofrontier.preparation.summary import DataSummary, summarise
-from ecofrontier.study.plan import FROM_DATA, Plan, Task
+from ecofrontier.regions.boundaries import Boundaries
+from ecofrontier.study.places import read_regions
+from ecofrontier.study.plan import FROM_DATA, PLACES, Plan, Task
 from ecofrontier.study.source import DataKeys, FileKeys, Folder, assemble
 from ecofrontier.study.steps import STEPS
 
@@ -22,11 +24,13 @@ _ROLE_NAMES = {"inputs": "input", "outputs": "output", "bads": "bad output"}
 
 
 class Study:
+    table: pd.DataFrame
+
     def __init__(self, plan: Plan, data: DataKeys, folder: Folder) -> None:
         self.plan, self.data, self.folder = plan, data, folder
         problems = Problems()
         with problems.collect("[data] "):
-            self.table, self.preparations = assemble(data, folder)
+            self._load()
         problems.raise_any()
         for task in plan.preparations:
             with problems.collect(f"[{task.name}] "):
@@ -36,6 +40,24 @@ class Study:
                 self.preparations.append(self._call(replace(task, keywords=keywords), self.table))
                 self.table = self.preparations[-1].frame
             problems.raise_any()
+
+        if self.boundaries is not None:
+            with problems.collect("[data] regions: "):
+                self.boundaries.positions(self.table[self.keys["unit"]].dropna().unique())
+            problems.raise_any()
+
+    def _load(self) -> None:
+        data, folder = self.data, self.folder
+        table, self.preparations = assemble(data, folder) if data.file else (None, [])
+        self.regions = read_regions(data.regions, data, folder, table) if data.regions else None
+        self.boundaries = self.regions if isinstance(self.regions, Boundaries) else None
+        if table is None and self.boundaries is None:
+            raise DataError('file is missing. Name the table, as in file = "cities.xlsx".')
+        if self.boundaries is not None:
+            folder.notes += self.boundaries.notes
+            table = pd.DataFrame({data.unit: self.boundaries.units}) if table is None else table
+        self.table = table
+        self.file = data.file or getattr(data.regions, "file", str(data.regions))
 
     @property
     def keys(self) -> dict[str, Any]:
@@ -80,15 +102,28 @@ class Study:
             key: self.folder.read(value) if isinstance(value, FileKeys) else value
             for key, value in task.keywords.items()
         }
-        receiver = task.function if task.roles is None else Panel
-        parameters = inspect.signature(receiver).parameters
-        supplied = {key: getattr(self.data, key) for key in FROM_DATA if key in parameters}
-        for key, name in supplied.items():
-            if name is None and parameters[key].default is inspect.Parameter.empty:
+        keywords |= {
+            k: self.folder.resolved(keywords[k]) for k in STEPS[task.step].paths if k in keywords
+        }
+        own = inspect.signature(task.function).parameters
+        for key in own.keys() & PLACES:
+            source = keywords.get(key)
+            keywords[key] = (
+                read_regions(source, self.data, self.folder, frame) if source else self.regions
+            )
+            if keywords[key] is None and own[key].default is inspect.Parameter.empty:
+                raise DataError(
+                    'This step needs boundaries. In [data], add regions = "map.geojson".'
+                )
+        parameters = own if task.roles is None else inspect.signature(Panel).parameters
+        given: dict[str, Any] = self.keys | {"names": self.data.names}
+        supplied = {key: given[key] for key in FROM_DATA if key in parameters and given[key]}
+        for key in (parameters.keys() & FROM_DATA) - supplied.keys():
+            if parameters[key].default is inspect.Parameter.empty:
                 raise DataError(f'{key} is missing from [data]. Name its column: {key} = "...".')
-        if task.roles is None:
-            return task.function(frame, **supplied, **keywords)
-        return task.function(Panel(frame, **supplied, **task.roles), **keywords)
+        if task.roles is not None:
+            return task.function(Panel(frame, **supplied, **task.roles), **keywords)
+        return task.function(**({"frame": frame} if "frame" in own else {}), **supplied, **keywords)
 
     def _used(self) -> dict[str, str]:
         """The table's columns that an analysis names, with what each is used as."""

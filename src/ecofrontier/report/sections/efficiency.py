@@ -42,6 +42,12 @@ def section(result: Efficiency) -> Section:
         blocks=[
             *scores.trend_figure(rows, keys, "score", caveat.replace(" (*)", "")),
             scores.ranking_figure(marked, keys, "Score", reading + caveat),
+            scores.map_of(
+                rows,
+                keys,
+                "Scores by region",
+                "Darker is more efficient. Each class holds a fifth of all rows.",
+            ),
             _ranking_table(result, rows, caveat),
             *_room_blocks(result, room),
         ],

@@ -6,7 +6,7 @@ import pandas as pd
 from ecofrontier.data.errors import counted
 from ecofrontier.dea.productivity import Productivity
 from ecofrontier.report import charts, scores
-from ecofrontier.report.section import Figure, Section, Table, label_text
+from ecofrontier.report.section import Figure, Map, Section, Table, label_text
 
 _PARTS = {
     "tfp": "Productivity",
@@ -38,6 +38,17 @@ def section(result: Productivity) -> Section:
                 "Productivity is efficiency change (catching up with the frontier) times technical "
                 "change (the frontier's own movement). Efficiency change is in turn pure "
                 "efficiency change times scale change.",
+            ),
+            Map(
+                "map",
+                f"Mean change in productivity per {per}, by region",
+                _rates_by(changes.dropna(subset="tfp"), "label")
+                .reset_index(name="value")
+                .assign(period=""),
+                [""],
+                "Blue is growth and brown is decline.",
+                number="+z.1%",
+                centre=0.0,
             ),
             _means_table("Change in each period", periods, "label", "Period"),
             *(_means_table(f"Mean change by {keys.group}", g, keys.group, "Group") for g in groups),

@@ -1,0 +1,1 @@
+"""Land cover, and the value of what its ecosystems provide."""

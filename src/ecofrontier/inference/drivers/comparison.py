@@ -1,0 +1,165 @@
+"""`drivers`: several regressions of the scores, side by side."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ecofrontier.data.checking import checks_passed
+from ecofrontier.data.columns import Names, as_names
+from ecofrontier.data.errors import DataError
+from ecofrontier.data.panel import Panel
+from ecofrontier.data.result import Result
+from ecofrontier.dea.efficiency import efficiency
+from ecofrontier.dea.model import (
+    Disposability,
+    Frontier,
+    Measure,
+    Orientation,
+    Returns,
+    choose_model,
+)
+from ecofrontier.dea.technology import reference_sets
+from ecofrontier.inference.drivers.design import Design, Fit, NoEstimate, design_for, inflation
+from ecofrontier.inference.drivers.fixed_effects import fixed_effects
+from ecofrontier.inference.drivers.tobit import tobit
+from ecofrontier.inference.drivers.truncated import corrected, truncated_regression
+
+METHODS = {"truncated": "Truncated regression", "tobit": "Tobit", "fixed_effects": "Fixed effects"}
+FEWEST_UNITS, MOST_REPLICATIONS = 5, 100_000
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Drivers(Result):
+    """The result of `drivers`. Its tables are described in docs/drivers.md."""
+
+    coefficients: pd.DataFrame
+    table: pd.DataFrame
+    fits: pd.DataFrame
+    panel: Panel
+
+
+def drivers(
+    panel: Panel,
+    *,
+    factors: Names,
+    period_effects: bool = True,
+    replications: int = 2000,
+    model: Measure = "radial",
+    rts: Returns = "vrs",
+    orientation: Orientation | None = None,
+    frontier: Frontier = "global",
+    super_efficiency: bool = False,
+    disposability: Disposability | None = None,
+    seed: int = 0,
+) -> Drivers:
+    """Regress the scores on `factors`: truncated (Simar and Wilson 2007), Tobit and fixed effects.
+
+    A positive coefficient always means more efficient. A factor that holds text gets a dummy for
+    each category. `period_effects` keeps common trends from passing for effects.
+
+    >>> from ecofrontier.simulation.province import simulate_province
+    >>> panel = Panel(simulate_province(years=4), unit="city", period="year",
+    ...               inputs=["capital", "labour"], outputs=["gdp"])
+    >>> found = drivers(panel, factors=["research", "regulation"], replications=200)
+    >>> bool((found.coefficients["estimate"] > 0).all())
+    True
+    """
+    choices: dict[str, Any] = {"model": model, "rts": rts, "orientation": orientation}
+    choices |= {"frontier": frontier, "disposability": disposability}
+    chosen = choose_model(panel, super_efficiency=super_efficiency, **choices)
+    design, keys = design_for(panel, factors, period_effects), panel.keys
+    if not 100 <= replications <= MOST_REPLICATIONS:
+        raise DataError(
+            f"replications must be from 100 to {MOST_REPLICATIONS:,}, not {replications}."
+        )
+    if len(keys.units) < FEWEST_UNITS:
+        raise DataError(
+            f"Standard errors need at least {FEWEST_UNITS} units, not {len(keys.units)}."
+        )
+    checks_passed()
+    dea = efficiency(panel, super_efficiency=super_efficiency, **choices)
+    scores = dea.summary_scores.to_numpy()
+    known = ~np.isnan(scores)
+    correctable = model == "radial" and chosen.orientation != "none" and bool((scores > 0).all())
+
+    def truncated() -> Fit:
+        plain = np.minimum(scores, 1.0)
+        if correctable:
+            frontiers, random = (
+                reference_sets(keys.period_codes, frontier),
+                np.random.default_rng(seed),
+            )
+            plain = corrected(plain, design, panel.values, chosen, frontiers, random)
+        return truncated_regression(plain, design, replications, seed)
+
+    regressions: dict[str, Callable[[], Fit]] = {
+        "truncated": truncated,
+        "tobit": lambda: tobit(scores[known], design.take(known)),
+    }
+    if len(keys.periods) > 1:
+        regressions["fixed_effects"] = lambda: fixed_effects(scores[known], design.take(known))
+    fits = {}
+    notes: list[str] = []
+    for method, regression in regressions.items():
+        try:
+            fits[method] = regression()
+            notes += fits[method].notes
+        except NoEstimate as reason:
+            notes.append(f"{METHODS[method]}: no estimate, because {reason}.")
+    if not fits:
+        raise DataError(*notes, "Most rows may be efficient. Use more rows or fewer variables.")
+    coefficients = _coefficients(fits, design)
+    described = pd.DataFrame(
+        [(method, fit.rows, fit.errors) for method, fit in fits.items()],
+        columns=["method", "rows", "standard_errors"],
+    )
+    return Drivers(
+        name=f"Drivers of the scores of {dea.name}",
+        settings=chosen.settings
+        | {"factors": as_names(factors), "period_effects": period_effects}
+        | {"bias_corrected": correctable, "replications": replications, "seed": seed},
+        notes=(*dea.notes, *notes, *_cautions(coefficients, len(keys.units))),
+        coefficients=coefficients,
+        table=_side_by_side(coefficients, described),
+        fits=described,
+        panel=panel,
+    )
+
+
+def _coefficients(fits: dict[str, Fit], design: Design) -> pd.DataFrame:
+    parts, vif = [], inflation(design)
+    for method, fit in fits.items():
+        part = pd.DataFrame({"method": method, "term": design.terms, **fit.columns, "vif": vif})
+        measured = ["estimate", "std_error", "lower", "upper"]
+        part["per_deviation"], part["deviation"] = part["estimate"], design.spreads
+        part[measured] = part[measured].div(design.spreads, axis=0)
+        parts.append(part)
+    return pd.concat(parts, ignore_index=True)
+
+
+def _side_by_side(coefficients: pd.DataFrame, fits: pd.DataFrame) -> pd.DataFrame:
+    """As journals print it: the estimate with its stars, then its error in brackets."""
+    first = coefficients.drop_duplicates("term")
+    columns = {"Factor": [*first["term"], "Rows", "Standard errors"]}
+    for method, rows, errors in fits.itertuples(index=False):
+        part = coefficients[coefficients["method"] == method]
+        stars = ["*" * sum(p < level for level in (0.1, 0.05, 0.01)) for p in part["p_value"]]
+        cells = [
+            "" if np.isnan(estimate) else f"{estimate:.3g}{mark} ({error:.3g})"
+            for estimate, mark, error in zip(
+                part["estimate"], stars, part["std_error"], strict=True
+            )
+        ]
+        columns[METHODS[method]] = [*cells, f"{rows:,}", errors]
+    return pd.DataFrame(columns | {"VIF": [*(f"{vif:.2f}" for vif in first["vif"]), "", ""]})
+
+
+def _cautions(coefficients: pd.DataFrame, units: int) -> list[str]:
+    tangled = coefficients.loc[coefficients["vif"] > 10, "term"].unique()
+    notes = [f"{term} largely repeats the other factors (VIF above 10)." for term in tangled]
+    if units < 20:
+        notes.append(f"With only {units} units, the standard errors are themselves uncertain.")
+    return notes

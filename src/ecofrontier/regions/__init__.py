@@ -1,0 +1,1 @@
+"""Boundaries, and the one builder of graphs between regions."""

@@ -1,0 +1,1 @@
+"""Methods that depend on where regions lie."""
