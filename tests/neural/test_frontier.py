@@ -6,6 +6,8 @@ from studies import ROLES, cities, write_study
 
 import ecofrontier as ef
 from ecofrontier.neural.frontier import FrontierModel
+from ecofrontier.report.section import Map
+from ecofrontier.report.sections.neural_frontier import section
 from ecofrontier.simulation.frontiers import DEVELOPMENT, UNSEEN, simulate
 
 QUICK = {"steps": 4000}
@@ -169,3 +171,16 @@ def test_a_study_runs_it_and_reports_it(tmp_path, result):
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
     assert "Marginal product of each input" in page
     assert "Plausible ranks" in page
+
+
+def test_a_row_without_output_does_not_cost_the_others_their_scores(result):
+    frame = cities()
+    frame.loc[1, "gdp"] = np.nan
+    expected = result.scores["score"].where(frame["gdp"].notna())
+    np.testing.assert_allclose(result.model.table(frame)["score"], expected)
+    assert "score" not in result.model.table(frame.assign(gdp=np.nan))
+
+
+def test_the_section_maps_the_scores(result):
+    (drawn,) = (block for block in section(result).blocks if isinstance(block, Map))
+    np.testing.assert_array_equal(drawn.rows["value"], result.scores["score"])

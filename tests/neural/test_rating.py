@@ -117,3 +117,26 @@ def test_a_study_can_be_the_rating_alone(tmp_path):
     rated = pd.read_csv(tmp_path / "out" / "tables" / "rating_ratings.csv")
     np.testing.assert_allclose(rated["rating"], ef.rating(past, **ROLES).predict(new))
     assert "Ratings of the new plans" in (tmp_path / "out" / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("keys", [{}, {"unit": "id"}, {"unit": "id", "period": "year"}])
+def test_copies_of_a_plan_do_not_give_away_its_score(keys):
+    plans = simulate_plans(12).assign(score=np.random.default_rng(0).normal(size=12))
+    copies = pd.concat([plans] * 4, ignore_index=True)
+    copies = copies.assign(id=copies.index // max(len(keys), 1), year=2020 + copies.index % 2)
+    found = ef.rating(copies, **ROLES, **keys, folds=4, hidden=4)
+    assert found.comparison["r2"].max() < 0.9  # of pure noise, which a leak predicts exactly
+    predicted = found.fitted["cross_validated"].to_numpy().reshape(4, 12)
+    assert np.ptp(predicted, axis=0).max() < 1e-12  # by one and the same fold's network
+    assert any("same indicators and score" in note for note in found.notes)
+
+
+def test_a_period_is_not_silently_ignored():
+    with pytest.raises(ef.DataError, match="needs unit"):
+        ef.rating(simulate_plans(12).assign(year=2020), **ROLES, period="year")
+
+
+def test_numbered_plans_are_named_in_the_findings():
+    plans = simulate_plans(12).assign(plan=range(12))
+    found = ef.rating(plans, **ROLES, unit="plan", new=plans.head(3), folds=3)
+    assert f"plan {found.ratings['rating'].idxmax()} rates highest" in section(found).findings[1]

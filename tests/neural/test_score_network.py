@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from studies import ROLES, cities, write_study
@@ -5,6 +7,8 @@ from studies import ROLES, cities, write_study
 import ecofrontier as ef
 from ecofrontier.neural import score_network
 from ecofrontier.report.page import svg
+from ecofrontier.report.sections import screening
+from ecofrontier.report.sections.score_network import section
 
 
 @pytest.fixture(scope="module")
@@ -73,3 +77,48 @@ def test_the_screen_drops_a_typing_error_and_later_steps_can_use_the_rest(tmp_pa
     assert rows["keep"].drop(5).tolist() == (clean["score"] >= 0.6).tolist()
     assert ((rows["reason"] == "") == rows["keep"]).all()
     assert len(results["efficiency"].scores) == rows["keep"].sum() < len(frame) - 1
+
+
+@pytest.mark.parametrize(
+    "choices", [{"model": "sbm"}, {"model": "ddf"}, {"rts": "vrs"}, {"model": "sbm", "rts": "vrs"}]
+)
+def test_the_screen_finds_a_typing_error_under_every_model(choices):
+    frame = cities()
+    frame.loc[frame["gdp"].idxmax(), "gdp"] *= 10
+    rows = ef.screen(ef.Panel(frame, **ROLES), **choices).rows
+    typo = rows.loc[frame["gdp"].idxmax()]
+    assert typo["reason"].startswith("outlier")
+    assert typo["super_score"] > 5
+
+
+def test_it_is_taught_the_frontier_that_its_exact_scores_use():
+    result = ef.score_network(ef.Panel(cities(), **ROLES), frontier="period")
+    answers = result.predict(cities().query("year == 2023"))
+    assert (answers["predicted"] / answers["score"] - 1).abs().mean() < 0.02
+    assert "not a forecast" in section(result).findings[-1]
+
+
+def test_the_papers_network_keeps_to_the_last_frontier_that_it_saw():
+    result = ef.score_network(ef.Panel(cities(), **ROLES), frontier="period", method="paper")
+    seen = cities()["year"] == 2022
+    again = result.predict(cities()[seen])["predicted"].clip(upper=1)
+    np.testing.assert_allclose(again, result.scores["predicted"][seen])
+
+
+def test_the_report_says_when_the_regression_does_better(result):
+    swapped = result.comparison.assign(test_mean=[0.2, 0.1, 0.3])
+    assert "does worse" in section(replace(result, comparison=swapped)).findings[0]
+    assert "does worse" not in section(result).findings[0]
+
+
+def test_a_negative_seed_is_refused():
+    with pytest.raises(ef.DataError, match="seed must be"):
+        ef.score_network(ef.Panel(cities(), **ROLES), seed=-1)
+
+
+def test_efficient_rows_are_not_drawn_beyond_the_frontier():
+    found = ef.screen(ef.Panel(cities(), **ROLES), outlier_above=100)
+    spec = screening.section(found).figures[0].chart.to_json()
+    assert found.rows["score"].max() == 1
+    assert "0.95" in spec
+    assert "1.05" not in spec

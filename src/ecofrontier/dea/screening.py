@@ -15,15 +15,18 @@ from ecofrontier.dea.model import (
     Disposability,
     Frontier,
     Measure,
+    Model,
     Orientation,
     Returns,
     choose_model,
+    scalable,
 )
+from ecofrontier.lp.problem import Floats
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Screening(Result):
-    """`rows` has keep, reason, super_score among all rows, and score among all but the outliers.
+    """`rows` has keep, reason, radial super_score among all rows, and score without the outliers.
     `kept` is the panel's table without the dropped rows.
     """
 
@@ -46,12 +49,13 @@ def screen(
 ) -> Screening:
     """Drop rows that are too good to be true, then those that are too far from best practice.
 
-    A row is an outlier if its super-efficiency score exceeds `outlier_above`. The others are
-    scored again without the outliers, and dropped if they score below `keep_above`. Constant
+    A row is an outlier if its radial super-efficiency exceeds `outlier_above`. The others are
+    scored by `model` without the outliers, and dropped if they score below `keep_above`. Constant
     returns are the default because radial super-efficiency then always has a solution.
 
     >>> rows = pd.DataFrame({"city": list("ABCD"), "x": 1, "y": [2, 9, 10, 100]})
-    >>> screen(Panel(rows, unit="city", inputs="x", outputs="y"), keep_above=0.5).kept["city"].tolist()
+    >>> panel = Panel(rows, unit="city", inputs="x", outputs="y")
+    >>> screen(panel, keep_above=0.5).kept["city"].tolist()
     ['B', 'C']
     """
     if not (outlier_above > 1 and 0 <= keep_above <= 1):
@@ -63,15 +67,14 @@ def screen(
     choices |= {"frontier": frontier, "disposability": disposability}
     chosen = choose_model(panel, super_efficiency=super_efficiency, **choices)
     checks_passed()
-    among_all = efficiency(panel, super_efficiency=True, **choices)
-    above = among_all.scores["score"].to_numpy()
+    above = _times_beyond(panel, chosen, outlier_above)
     outlier = above > outlier_above
     scores = np.full(len(panel), np.nan)
-    if not outlier.all():
-        rest = panel.with_frame(panel.frame[~outlier])
-        scores[~outlier] = efficiency(
-            rest, super_efficiency=super_efficiency, **choices
-        ).summary_scores
+    if outlier.all():
+        raise DataError("Every row would be dropped as an outlier. Raise outlier_above.")
+    rest = panel.with_frame(panel.frame[~outlier])
+    among_rest = efficiency(rest, super_efficiency=super_efficiency, **choices)
+    scores[~outlier] = among_rest.summary_scores
     low = scores < keep_above
     keep = ~outlier & ~low
     if not keep.any():
@@ -85,15 +88,34 @@ def screen(
     ]
     untested = np.isnan(above)
     note = (
-        f"Super-efficiency has no solution for {panel.keys.describe_all(untested)}, so whether "
-        "they are outliers is unknown. They are not dropped as such."
+        f"Super-efficiency has no solution for {panel.keys.describe_all(untested)}, so the test "
+        "for outliers cannot drop such a row."
     )
     columns = {"keep": keep, "reason": reasons, "super_score": above, "score": scores}
     return Screening(
-        name=f"Screening by {among_all.name}",
+        name=f"Screening by {among_rest.name}",
         settings=chosen.settings | {"outlier_above": outlier_above, "keep_above": keep_above},
         notes=(note,) if untested.any() else (),
         rows=panel.keys.table(columns),
         kept=panel.frame[keep].copy(),
         panel=panel,
     )
+
+
+def _times_beyond(panel: Panel, chosen: Model, limit: float) -> Floats:
+    """Radial super-efficiency, whatever the model: SBM averages a wild value away, and DDF often
+    has no solution for it.
+    """
+    choices: dict[str, Any] = {"model": "radial", "frontier": chosen.frontier}
+    choices["orientation"] = None if chosen.orientation == "none" else chosen.orientation
+
+    def scores(rts: Returns) -> Floats:
+        found = efficiency(panel, rts=rts, super_efficiency=True, **choices)
+        return found.scores["score"].to_numpy()
+
+    above = scores(chosen.rts)
+    if chosen.rts == "crs" or not np.isnan(above).any() or not scalable(panel.values, chosen):
+        return above
+    # The wildest rows have no solution. Constant returns give a lower bound, which may settle it.
+    at_least = scores("crs")
+    return np.where(np.isnan(above) & (at_least > limit), at_least, above)

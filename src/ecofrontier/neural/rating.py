@@ -6,6 +6,8 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from scipy.special import stdtrit
 
 from ecofrontier.data.checking import checks_passed
@@ -73,6 +75,8 @@ def rating(
     """
     require_choice("method", method, get_args(Method))
     require_table(frame)
+    if unit is None and period is not None:
+        raise DataError(f'period="{period}" needs unit too: the column that names each plan.')
     keys = None if unit is None else Keys(frame, unit=unit, period=period)
     names, target, X, y = _read(frame, as_names(indicators), target, keys)
     recipes = _recipes(method, hidden, len(names), seed)
@@ -87,7 +91,7 @@ def rating(
         problems.raise_any()
     checks_passed()
 
-    fold, by_unit = _folds(len(y), keys, folds, seed)
+    fold, together = _folds(np.column_stack([X, y]), keys, folds, seed)
     order = np.argsort(keys.period_codes, kind="stable") if keys else np.arange(len(y))
     trainer()  # compiled here, where the user hears of it
 
@@ -116,7 +120,8 @@ def rating(
         settings={"indicators": names, "target": target, "method": method}
         | {"hidden": recipes[method].hidden, "confidence": confidence}
         | {"folds": len(trials), "seed": seed},
-        notes=_notes(fit, comparison, method, ratings, by_unit)
+        notes=_notes(fit, comparison, method, ratings)
+        + together
         + ((_OVERRULED,) if overruled else ()),
         comparison=comparison,
         importance=_importance(names, X, [whole, *trials], method),
@@ -174,14 +179,27 @@ def _recipes(
     }
 
 
-def _folds(count: int, keys: Keys | None, folds: int, seed: int) -> tuple[Integers, bool]:
-    """Each row's fold. A unit's rows stay together, or its other years would give it away."""
-    random = np.random.default_rng(seed)
-    if keys and len(keys.units) >= 3:
-        fold = random.permutation(len(keys.units))[keys.unit_codes] % folds
-        if np.bincount(fold).max() <= count / 2:
-            return fold, len(keys.units) < count
-    return random.permutation(count) % folds, False
+def _folds(
+    rows: Floats, keys: Keys | None, folds: int, seed: int
+) -> tuple[Integers, tuple[str, ...]]:
+    """Each row's fold, and notes. Its copies, and its unit's other years, would give it away."""
+    count = len(rows)
+    _, first, kind = np.unique(rows, axis=0, return_index=True, return_inverse=True)
+    twins = first[kind.ravel()]
+    copies = "Cross-validation leaves out rows with the same indicators and score together."
+    notes: tuple[str, ...] = (copies,) if len(first) < count else ()
+    attempts = [(np.unique(twins, return_inverse=True)[1], notes)]
+    if keys and len(keys.units) < count:
+        codes, units = keys.unit_codes, len(keys.units)
+        links = coo_array((np.ones(count), (codes, codes[twins])), shape=(units, units))
+        periods = ("Cross-validation leaves out all of a unit's periods together.",)
+        linked = connected_components(links, directed=False)[1][codes]
+        attempts = [(linked, periods + notes), (codes, periods), *attempts]
+    for groups, said in attempts:
+        fold = np.random.default_rng(seed).permutation(groups.max() + 1)[groups] % folds
+        if groups.max() >= 2 and np.bincount(fold).max() <= count / 2:
+            return fold, said
+    return np.random.default_rng(seed).permutation(count) % folds, ()
 
 
 def _held_out(X: Floats, y: Floats, trials: list[_Trial]) -> dict[str, Floats]:
@@ -261,7 +279,7 @@ def _rated(model: RatingModel, new: pd.DataFrame, keys: Keys | None) -> pd.DataF
 
 
 def _notes(
-    fit: Fit, comparison: pd.DataFrame, method: Method, ratings: pd.DataFrame | None, by_unit: bool
+    fit: Fit, comparison: pd.DataFrame, method: Method, ratings: pd.DataFrame | None
 ) -> tuple[str, ...]:
     rmse = comparison.set_index("method")["rmse"]
     notes = []
@@ -277,6 +295,4 @@ def _notes(
             f"In {outside:,} of {counted(len(ratings), 'new plan')}, an indicator lies outside the "
             "past plans' range, so the rating is an extrapolation."
         )
-    if by_unit:
-        notes.append("Cross-validation leaves out all of a unit's periods together.")
     return tuple(notes)

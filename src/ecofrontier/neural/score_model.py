@@ -48,7 +48,7 @@ class ScoreModel(Trained):
     orientation: Orientation
     disposability: Disposability
     reference: Array  # the rows of the latest frontier
-    latest: int  # that frontier's number
+    latest: int  # the number of the latest frontier that the networks were taught
     features: Features
     networks: tuple[Network, ...]
     lowest: Array  # of each variable in the training rows

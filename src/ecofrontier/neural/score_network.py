@@ -18,13 +18,11 @@ from ecofrontier.dea.model import (
     Disposability,
     Frontier,
     Measure,
-    Model,
     Orientation,
     Returns,
     choose_model,
 )
 from ecofrontier.dea.outside import score_against
-from ecofrontier.dea.ranking import ranks_within
 from ecofrontier.dea.technology import reference_sets
 from ecofrontier.lp.problem import Flags, Floats, Integers
 from ecofrontier.neural.regressor import NetworkRegressor
@@ -94,6 +92,7 @@ def score_network(
     choices: dict[str, Any] = {"model": model, "rts": rts, "orientation": orientation}
     choices |= {"frontier": frontier, "disposability": disposability}
     chosen = choose_model(panel, super_efficiency=super_efficiency, **choices)
+    NetworkRegressor(seed=seed).recipe(len(panel.variables))  # checks the seed
     random, keys, values = np.random.default_rng(seed), panel.keys, panel.values
     training = _training_rows(keys, train_share, random)
     _require_learnable(panel, training)
@@ -106,6 +105,8 @@ def score_network(
         raise DataError("Every training row has the same score, so there is nothing to learn.")
 
     augmented = method == "augmented"
+    # A network cannot guess a frontier that no example was scored against.
+    latest = len(sets) - 1 if augmented else int(frontiers[taught].max())
     features = Features(
         typical=np.abs(values[taught]).mean(axis=0),
         logs=augmented,
@@ -118,11 +119,12 @@ def score_network(
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # see `_notes`
         if augmented:
-            origins, points = _points_around(values, keys, taught, random)
-            scored = score_against(values, chosen, points, sets, frontiers[origins]).score
+            periods, points = _points_around(values, keys, taught, random)
+            against = periods.clip(max=latest)
+            scored = score_against(values, chosen, points, sets, against).score
             near = (scored > 0) & (scored < _FARTHEST)
             extra = (
-                features.of(points[near], frontiers[origins[near]]),
+                features.of(points[near], against[near]),
                 features.to_target(scored[near]),
             )
             learners = _fit_in_turn(inputs, targets, *extra, seed)
@@ -137,7 +139,7 @@ def score_network(
         orientation=chosen.orientation,
         disposability=chosen.disposability,
         reference=values[sets[-1]],
-        latest=len(sets) - 1,
+        latest=latest,
         features=features,
         networks=tuple(each.network_ for each in learners),
         lowest=values[taught].min(axis=0),
@@ -145,7 +147,7 @@ def score_network(
     )
     # These rows are part of the frontier's data, so none can lie beyond it.
     ceiling = np.inf if super_efficiency else 1.0
-    predicted = np.minimum(trained.scores(values, frontiers), ceiling)
+    predicted = np.minimum(trained.scores(values, frontiers.clip(max=latest)), ceiling)
     baselines = _baselines(values, exact, taught, ceiling)
     comparison = _comparison({"network": predicted} | baselines, exact, training)
     accepted = bool(comparison["training_largest"].iloc[0] < ACCEPTABLE)
@@ -221,7 +223,7 @@ def _points_around(
 ) -> tuple[Integers, Floats]:
     """Training rows moved on along the trends of the training periods, and jostled.
 
-    Returns each point's row of origin too. No later row has any say in where the points lie.
+    Returns the period that each has reached too. No later row has a say in where the points lie.
     """
     earlier, later = keys.links()
     seen = np.isin(later, taught)
@@ -242,7 +244,8 @@ def _points_around(
     moves = ahead * drift[keys.unit_codes[origins]] + spread * random.normal(
         size=values[origins].shape
     )
-    return origins, values[origins] * np.exp(moves)
+    periods = keys.period_codes[origins] + ahead[:, 0].astype(int)
+    return periods, values[origins] * np.exp(moves)
 
 
 def _baselines(

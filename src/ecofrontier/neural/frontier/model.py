@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from pydantic import model_validator
 
-from ecofrontier.data.columns import cells, find_column
-from ecofrontier.data.errors import DataError, Problems
+from ecofrontier.data.columns import cells, find_column, matching
+from ecofrontier.data.errors import Problems
 from ecofrontier.lp.problem import Floats
 from ecofrontier.neural.frontier.network import HEAD, KNOTS, SCALARS, headroom
 from ecofrontier.neural.network import Network
@@ -146,14 +146,20 @@ class FrontierModel(Trained):
         return pd.DataFrame(best, columns=self.outputs, index=frame.index)
 
     def table(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Attainable outputs, the score if the frame has outputs, and which rows extrapolate."""
+        """Attainable outputs, the score of each row with outputs, and which rows extrapolate."""
         table = self.predict(frame)
-        scored = all(_has(frame, name) for name in self.outputs)
+        scored = all(matching(frame.columns, name) for name in self.outputs)
+        filled = np.zeros(len(frame), bool)
+        if scored:  # plans often leave their outputs empty
+            labels = [find_column(frame, name, "outputs") for name in self.outputs]
+            filled = frame[labels].notna().all(axis=1).to_numpy()
+            frame = frame.copy()
+            frame[labels] = frame[labels].astype(object).where(frame[labels].notna(), 0)
         x, y = self._read(frame, outputs=scored)
         best = np.linalg.norm(table.to_numpy() / self.output_scales, axis=1)
         table = table.rename(columns="attainable_{}".format)
-        if scored:
-            table["score"] = polar(y, self.output_scales)[0] / best
+        if filled.any():
+            table["score"] = np.where(filled, polar(y, self.output_scales)[0] / best, np.nan)
         return table.assign(outside_range=((x < self.lowest) | (x > self.highest)).any(axis=1))
 
     def _read(self, frame: pd.DataFrame, outputs: bool) -> tuple[Floats, Floats]:
@@ -166,11 +172,3 @@ class FrontierModel(Trained):
         problems.raise_any()
         x, y = np.hsplit(values, [len(self.lowest)])
         return x, y if outputs else np.ones((len(x), 1))
-
-
-def _has(frame: pd.DataFrame, name: str) -> bool:
-    """Whether the column is there and filled. Plans often leave their outputs empty."""
-    try:
-        return bool(frame[find_column(frame, name, "outputs")].notna().all())
-    except DataError:
-        return False

@@ -12,8 +12,8 @@ from ecofrontier.data.checking import checks_passed
 from ecofrontier.data.columns import cells
 from ecofrontier.data.errors import DataWarning, Problems, counted, require_choice
 from ecofrontier.data.panel import Panel, require_panel
+from ecofrontier.data.ranking import ranks_within
 from ecofrontier.data.result import Result
-from ecofrontier.dea.ranking import ranks_within
 from ecofrontier.lp.problem import Floats
 from ecofrontier.neural.frontier.curves import shape_tables
 from ecofrontier.neural.frontier.evidence import comparison, intervals

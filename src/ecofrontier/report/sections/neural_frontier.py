@@ -24,9 +24,8 @@ def section(result: NeuralFrontier) -> Section:
     held = "Each panel varies one variable and holds the others at their medians."
     if len(result.panel.outputs) > 1:
         held += " The other outputs move in proportion, at the average mix."
-    reading = "Actual over attainable output. Above 1, luck carried a unit past the frontier."
-    if band:
-        reading += " Bars are 95% intervals, which allow for noise."
+    reading = "Actual over attainable output. Above 1, a unit lies past the fitted frontier"
+    reading += ", perhaps by luck. Bars are 95% intervals, which allow for noise." if band else "."
     products = result.marginal_products.rename(columns={"marginal_product": "height"})
     return Section(
         title="Neural frontier",
@@ -62,6 +61,12 @@ def section(result: NeuralFrontier) -> Section:
                 + band,
             ),
             scores.ranking_figure(rows, keys, "Score", reading),
+            scores.map_of(
+                rows,
+                keys,
+                "Neural frontier scores by region",
+                "Darker is a higher score. Each class holds a fifth of all rows.",
+            ),
             *([_ranks(f"The units that DEA ties at 1{when}", tied)] if len(tied) > 1 else []),
             _ranks(f"Every unit's rank{when}", last),
             _comparison(result.comparison),

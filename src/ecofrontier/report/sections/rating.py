@@ -47,6 +47,8 @@ def _labels(table: pd.DataFrame, first_result: str) -> list[str]:
     """Each row's keys, which are the columns before `first_result`, made distinct."""
     keys = table.iloc[:, : table.columns.get_loc(first_result)]
     names = [", ".join(map(label_text, row)) for row in keys.to_numpy(dtype=object)]
+    if keys.shape[1] and keys.dtypes.iloc[0].kind in "iuf":  # a bare number does not read as a name
+        names = [f"{keys.columns[0]} {name}" for name in names]
     if all(names) and len(set(names)) == len(names):
         return names
     return [f"{name} (row {k})" if name else f"Row {k}" for k, name in enumerate(names, 1)]

@@ -13,6 +13,10 @@ _HEADINGS = {
     "test_mean": "Test: mean",
     "test_largest": "Test: largest",
 }
+_CURVES = {
+    "augmented": "The first network's error in log scores, on the training rows and extra points.",
+    "paper": "The error in the scores after each epoch.",
+}
 
 
 def section(result: ScoreNetwork) -> Section:
@@ -25,19 +29,22 @@ def section(result: ScoreNetwork) -> Section:
     periods = [period for period in scores.period_labels(keys) if period in set(tested["period"])]
     where = f"in {' to '.join(dict.fromkeys([periods[0], periods[-1]]))}"
     where = where if len(keys.periods) > 1 else f"in {counted(len(tested), 'row')}"
+    outside = table.loc[table["split"] == "test", "outside_training"].sum()
+    worse = network["test_mean"] > linear["test_mean"]
     findings = [
         f"The network reproduces the DEA scores {where}, which it did not train on, with a mean "
         f"error of {network['test_mean']:.1%} (at worst {network['test_largest']:.1%}). A "
-        f"log-linear regression has {linear['test_mean']:.1%}.",
+        f"log-linear regression has {linear['test_mean']:.1%}."
+        + (" The network does worse than that, so use the exact scores." if worse else ""),
         f"Its largest training error is {network['training_largest']:.1%}, so it "
         f"{'passes' if result.accepted else 'fails'} the paper's {ACCEPTABLE:.0%} check.",
-        f"{table['outside_training'].sum():,} of the {counted(len(tested), 'test row')} have a "
-        "variable outside its training range.",
+        f"In {outside:,} of the {counted(len(tested), 'test row')}, a variable lies outside its "
+        "training range.",
     ]
-    if result.settings["frontier"] == "global":
+    if result.settings["frontier"] == "global" or result.settings["method"] == "augmented":
         findings.append(
-            "All scores are against the frontier of all rows, so the test shows how well the "
-            "network imitates DEA. It is not a forecast of that frontier."
+            "The network learns from scores against a frontier that the test rows help to shape, "
+            "so the test shows how well it imitates DEA. It is not a forecast of that frontier."
         )
     dots = rows.assign(label=(rows["label"] + " " + rows["period"]).str.strip())
     return Section(
@@ -57,7 +64,10 @@ def section(result: ScoreNetwork) -> Section:
                 dict.fromkeys(list(_HEADINGS.values())[1:], ".2%"),
             ),
             Figure(
-                "learning", "Learning curve", learning_curve(result.history), "Lower is better."
+                "learning",
+                "Learning curve",
+                learning_curve(result.history),
+                _CURVES[str(result.settings["method"])],
             ),
         ],
     )

@@ -17,13 +17,15 @@ def section(result: Screening) -> Section:
     value = np.where(outlier, table["super_score"], table["score"])
     finding = (
         f"{table['keep'].sum():,} of {counted(len(table), 'row')} pass the screen. It finds "
-        f"{counted(int(outlier.sum()), 'outlier')} (super-efficiency above "
+        f"{counted(int(outlier.sum()), 'outlier')} (radial super-efficiency above "
         f"{settings['outlier_above']:g})"
     )
     if settings["keep_above"]:
         low = int((fate == "Inefficient").sum())
         finding += f" and {counted(low, 'row')} scoring below {settings['keep_above']:g}"
-    bins = pd.DataFrame({"start": np.floor(np.minimum(value, 3) * 20) / 20, "fate": fate})
+    # A score of exactly 1 belongs in the bar that ends there: it is not beyond the frontier.
+    start = np.where(np.isclose(value, 1), 0.95, np.floor(np.minimum(value, 3) * 20) / 20)
+    bins = pd.DataFrame({"start": start, "fate": fate})
     counts = bins.value_counts().reset_index(name="rows").eval("end = start + 0.05")
     fates = alt.Scale(domain=["Kept", "Inefficient", "Outlier"])
     chart = (
