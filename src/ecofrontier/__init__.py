@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from ecofrontier.dea.productivity import productivity as productivity
     from ecofrontier.dea.screening import screen as screen
     from ecofrontier.ecosystem.landcover import landcover as landcover
+    from ecofrontier.indices.composite import composite_index as composite_index
+    from ecofrontier.indices.coupling import coordination as coordination
+    from ecofrontier.indices.disparity import disparity as disparity
     from ecofrontier.inference.bootstrap import bootstrap as bootstrap
     from ecofrontier.inference.drivers import drivers as drivers
     from ecofrontier.inference.three_stage import three_stage as three_stage
@@ -35,6 +38,7 @@ if TYPE_CHECKING:
     from ecofrontier.preparation.reshaping import to_long as to_long
     from ecofrontier.report.export import plot as plot
     from ecofrontier.report.export import save as save
+    from ecofrontier.spatial.autocorrelation import autocorrelation as autocorrelation
     from ecofrontier.spatial.geodetector import geodetector as geodetector
     from ecofrontier.spatial.spatial_efficiency import spatial_efficiency as spatial_efficiency
     from ecofrontier.stochastic.sfa import sfa as sfa
@@ -68,6 +72,10 @@ _HOMES = {
     "landcover": "ecosystem.landcover",
     "geodetector": "spatial.geodetector",
     "spatial_efficiency": "spatial.spatial_efficiency",
+    "composite_index": "indices.composite",
+    "coordination": "indices.coupling",
+    "disparity": "indices.disparity",
+    "autocorrelation": "spatial.autocorrelation",
     "plot": "report.export",
     "save": "report.export",
     "run_study": "study.runner",

@@ -10,6 +10,7 @@ import pandas as pd
 from ecofrontier.data.checking import checks_passed
 from ecofrontier.data.errors import counted, require_choice
 from ecofrontier.data.panel import Panel
+from ecofrontier.data.ranking import ranks_within
 from ecofrontier.data.result import Result
 from ecofrontier.dea.evaluation import (
     ON_FRONTIER,
@@ -40,7 +41,6 @@ from ecofrontier.dea.projections import (
     targets_table,
     words_for,
 )
-from ecofrontier.dea.ranking import ranks_within
 from ecofrontier.dea.technology import Technology, places_of, reference_sets
 from ecofrontier.lp.problem import OPTIMAL, Floats
 

@@ -55,6 +55,16 @@ def simulate_province(cities: int = 34, years: int = 10, seed: int = 0) -> pd.Da
         "urbanisation": urbanisation,
         "true_efficiency": efficiency,
     }
+    wealth = np.log(columns["gdp"] / columns["labour"] / 25)
+    secondary = 25 + 0.7 * mining + by_city(4) - 0.3 * time + by_row(0.5)
+    columns |= {
+        "population": np.exp(np.log(300) + size[:, :1] + by_city(0.15) + 0.003 * time),
+        "green_space": np.exp(2.3 + 0.006 * (regulation - 50) + by_city(0.15) + 0.025 * time),
+        "green_cover": 36 - 0.15 * (mining - 30) + by_city(3) + 0.4 * time + by_row(0.4),
+        "sewage_treated": 100 / (1 + np.exp(-(1.2 + 0.03 * (regulation - 50) + 0.12 * time))),
+        "secondary_share": secondary,
+        "tertiary_share": (100 - secondary) * (0.78 + 0.12 * np.tanh(wealth)),
+    }
     keys = {
         "city": np.repeat([f"City {number + 1:02}" for number in range(cities)], years),
         "year": np.tile(2024 - years + time, cities),

@@ -12,6 +12,7 @@ from ecofrontier.data.columns import Names, as_names, cells, find_column, number
 from ecofrontier.data.errors import DataError, Problems, listing
 from ecofrontier.data.keys import Keys, labelled
 from ecofrontier.data.panel import Panel
+from ecofrontier.data.ranking import ranks_within
 from ecofrontier.data.result import Result
 from ecofrontier.dea.efficiency import EXTREME
 from ecofrontier.dea.evaluation import REASONS, STATUSES, Evaluator, Points, Scores
@@ -26,7 +27,6 @@ from ecofrontier.dea.model import (
     warn_if_few_units,
 )
 from ecofrontier.dea.projections import words_for
-from ecofrontier.dea.ranking import ranks_within
 from ecofrontier.dea.technology import Technology, places_of, reference_sets
 from ecofrontier.lp.problem import Floats, Integers
 from ecofrontier.regions.boundaries import Boundaries, RegionSource

@@ -161,7 +161,9 @@ def _in_order(plan: Plan, problems: Problems) -> Plan:
                     f'[{task.name}] data: no section "{task.source}" gives a table. {hint}'
                 )
         for name, column in plan.borrowed(task):
-            offered = [f"{name}.{each}" for each in STEPS[plan.steps[name]].offers]
+            step = STEPS[plan.steps[name]]
+            own = [t.keywords.get(step.offers_keys_of, ()) for t in plan.tasks if t.name == name]
+            offered = [f"{name}.{each}" for names in (step.offers, *own) for each in names]
             if f"{name}.{column}" not in offered:
                 hint = suggestion(f"{name}.{column}", offered) if offered else "It offers none."
                 problems.add(f'[{task.name}] [{name}] has no column "{column}". {hint}')

@@ -18,6 +18,7 @@ def _main_table(result: Any) -> pd.DataFrame:
 @dataclass(frozen=True)
 class Step:
     offers: tuple[str, ...] = ()  # the columns that later steps can name, as STEP.COLUMN
+    offers_keys_of: str = ""  # a keyword whose keys are further such columns
     table: Callable[[Any], pd.DataFrame] = _main_table  # the result's table that has them
     # The keys that follow [efficiency]'s, unless the step sets its own `model`.
     follows: tuple[str, ...] = ("model", "disposability")
@@ -58,6 +59,10 @@ STEPS = {
         paths=("rasters", "legend", "values"),
     ),
     "geodetector": Step(),
+    "composite_index": Step(offers=("score", "rank"), offers_keys_of="subsystems"),
+    "coordination": Step(offers=("coupling", "development", "coordination", "grade")),
+    "disparity": Step(),
+    "autocorrelation": Step(),
     "spatial_efficiency": Step(
         offers=("score", "pooled_score", "change"),
         table=lambda result: result.scores.assign(score=result.scores["summary_score"]),

@@ -10,6 +10,7 @@ import pandas as pd
 from ecofrontier.data.checking import checks_passed
 from ecofrontier.data.errors import DataError, Problems, counted, require_choice
 from ecofrontier.data.panel import Panel
+from ecofrontier.data.ranking import ranks_within
 from ecofrontier.data.result import Result
 from ecofrontier.dea.evaluation import REASONS, STATUSES, Evaluator, Points
 from ecofrontier.dea.model import (
@@ -25,7 +26,6 @@ from ecofrontier.dea.model import (
     warn_if_few_units,
 )
 from ecofrontier.dea.projections import words_for
-from ecofrontier.dea.ranking import ranks_within
 from ecofrontier.dea.technology import Technology, places_of, reference_sets
 from ecofrontier.inference.bootstrap import intervals
 from ecofrontier.inference.bootstrap.indices import IndexTables, index_tables

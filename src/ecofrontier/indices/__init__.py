@@ -1,0 +1,1 @@
+"""Composite indices, their coordination, and disparities between regions."""

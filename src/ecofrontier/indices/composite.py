@@ -1,0 +1,216 @@
+"""`composite_index`: many indicators as one score."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from ecofrontier.data.ahp import CONSISTENT, Comparison
+from ecofrontier.data.checking import checks_passed
+from ecofrontier.data.columns import Names, as_names, find_column, numbers
+from ecofrontier.data.errors import DataError, Problems, counted, listing, require_choice
+from ecofrontier.data.keys import Keys, labelled
+from ecofrontier.data.ranking import ranks_within
+from ecofrontier.data.result import Result
+from ecofrontier.indices.weighting import (
+    WHOLE,
+    Hierarchy,
+    Weighting,
+    ahp_weights,
+    critic_weights,
+    entropy_weights,
+    given_weights,
+)
+from ecofrontier.lp.problem import Flags, Floats
+
+_METHODS = {"sum": "weighted sum", "topsis": "TOPSIS"}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class CompositeIndex(Result):
+    """The result of `composite_index`. Its tables are described in docs/indices.md."""
+
+    scores: pd.DataFrame
+    weights: pd.DataFrame
+    obstacles: pd.DataFrame
+    means: pd.DataFrame
+    consistency: pd.DataFrame | None
+    keys: Keys
+
+
+def composite_index(
+    frame: pd.DataFrame,
+    *,
+    unit: str,
+    period: str | None = None,
+    group: str | None = None,
+    positive: Names = (),
+    negative: Names = (),
+    target: Mapping[str, float] | None = None,
+    subsystems: Mapping[str, Names] | None = None,
+    weights: Weighting | Mapping[str, float] = "entropy",
+    comparisons: Sequence[Comparison] = (),
+    method: Literal["sum", "topsis"] = "sum",
+    frozen_at: int | str | None = None,
+    bounds: Mapping[str, tuple[float, float]] | None = None,
+) -> CompositeIndex:
+    """Combine indicators into a score from 0 to 1 that compares across units and periods.
+
+    Args:
+        positive, negative: the indicators of which more is better, and less.
+        target: those that are best at a stated value.
+        subsystems: each one's indicators or smaller subsystems. Each gets its own score.
+        weights: how to find them, or the weights themselves. "ahp" needs `comparisons`, each
+            ("a", "b", k) saying that a is k times as important as b.
+        method: a weighted sum, or TOPSIS's closeness to the ideal.
+        frozen_at: the last period that sets the bounds and weights, so that adding later
+            periods revises no earlier score.
+        bounds: an indicator's (lowest, highest) value, in place of the data's.
+
+    >>> rows = pd.DataFrame({"city": list("ABC"), "parks": [1, 2, 3], "so2": [9, 1, 5]})
+    >>> index = composite_index(rows, unit="city", positive="parks", negative="so2")
+    >>> index.scores["score"].tolist()
+    [0.0, 0.75, 0.75]
+    """
+    require_choice("method", method, _METHODS)
+    if not isinstance(weights, Mapping):
+        require_choice("weights", weights, get_args(Weighting))
+    if comparisons and weights != "ahp":
+        raise DataError('comparisons are for weights = "ahp". Set that, or remove them.')
+    keys = Keys(frame, unit=unit, period=period, group=group)
+    table, raw = _indicators(frame, keys, positive, negative, target or {})
+    tree, base = Hierarchy(table["indicator"], subsystems or {}), _base_rows(keys, frozen_at)
+    table["low"], table["high"] = raw[base].min(axis=0), raw[base].max(axis=0)
+    for name, (low, high) in (bounds or {}).items():
+        if not low < high or tree.find(name, "bounds") in tree.subsystems:
+            raise DataError(
+                f"bounds for {name} must be an indicator's lowest, then highest, value."
+            )
+        table.loc[table["indicator"] == tree.find(name, "bounds"), ["low", "high"]] = low, high
+    unclipped = _scaled(raw, table)
+    scaled = unclipped.clip(0, 1)
+    varies = np.ptp(scaled[base], axis=0) > 0
+    weight, consistency = np.zeros(len(table)), None
+    if isinstance(weights, Mapping):
+        weight = given_weights(tree, weights)
+    elif weights == "ahp":
+        weight, consistency = ahp_weights(tree, comparisons)
+    elif weights == "equal":
+        weight = tree.compounded(dict.fromkeys(tree.parent, 1.0))
+    elif varies.any():
+        find = entropy_weights if weights == "entropy" else critic_weights
+        weight[varies] = find(scaled[base][:, varies])
+    idle = (table["low"] == table["high"]).to_numpy()
+    weight[idle] = 0.0
+    for name in (WHOLE, *tree.subsystems):
+        if not weight[tree.within(name)].any():
+            where = "the index" if name == WHOLE else name
+            raise DataError(f"Every indicator of {where} is constant or has weight 0.")
+    weight /= weight.sum()
+    checks_passed()
+
+    columns = {
+        name: _combined(scaled[:, tree.within(name)], weight[tree.within(name)], method)
+        for name in (WHOLE, *tree.subsystems)
+    }
+    rank = ranks_within(columns[WHOLE], keys.period_codes)
+    table.insert(1, "weight", weight)
+    table["subsystem"] = [tree.parent[name] for name in tree.indicators]
+    table["subsystem"] = table["subsystem"].replace(WHOLE, "")
+    means = pd.DataFrame(raw, columns=tree.indicators).groupby(keys.period_codes).mean()
+    beyond = int((np.abs(unclipped - scaled) > 1e-12).sum())
+    how = (
+        "given"
+        if isinstance(weights, Mapping)
+        else {"critic": "CRITIC", "ahp": "AHP"}.get(weights, weights)
+    )
+    return CompositeIndex(
+        name=f"Composite index: {how} weights, {_METHODS[method]}",
+        settings={"positive": as_names(positive), "negative": as_names(negative), "target": target}
+        | {"subsystems": subsystems, "weights": weights, "comparisons": comparisons}
+        | {"method": method, "frozen_at": frozen_at, "bounds": bounds},
+        notes=_notes(table["indicator"][idle].tolist(), beyond, consistency),
+        scores=keys.table({WHOLE: columns[WHOLE], "rank": rank} | columns),
+        weights=table,
+        obstacles=_obstacles(keys, table, scaled),
+        means=labelled({keys.period: keys.periods} if keys.period else {}, means.to_dict("list")),
+        consistency=consistency,
+        keys=keys,
+    )
+
+
+def _indicators(
+    frame: pd.DataFrame, keys: Keys, positive: Names, negative: Names, target: Mapping[str, float]
+) -> tuple[pd.DataFrame, Floats]:
+    problems, rows, columns = Problems(), {}, []
+    kinds = {
+        "positive": as_names(positive),
+        "negative": as_names(negative),
+        "target": tuple(target),
+    }
+    for direction, names in kinds.items():
+        for name in names:
+            with problems.collect():
+                label = find_column(frame, name, direction)
+                if label in rows:
+                    raise DataError(f"{label} is named twice among the indicators. Keep one.")
+                rows[label] = (label, direction, target[name] if direction == "target" else np.nan)
+                columns.append(numbers(frame, label, keys.describe))
+    if not any(kinds.values()):
+        problems.add("There is no indicator. Name some as positive, negative or target.")
+    problems.raise_any()
+    table = pd.DataFrame(list(rows.values()), columns=["indicator", "direction", "target"])
+    return table, np.column_stack(columns)
+
+
+def _base_rows(keys: Keys, frozen_at: int | str | None) -> Flags:
+    if frozen_at is None:
+        return np.ones(len(keys), bool)
+    labels = [str(period).removesuffix(".0") for period in keys.periods]
+    if keys.period is None or str(frozen_at) not in labels:
+        raise DataError(f"frozen_at must be one of the table's periods, and {frozen_at} is not.")
+    if len(labels) > 1:
+        keys.require_time_order("Freezing the bounds")
+    return keys.period_codes <= labels.index(str(frozen_at))
+
+
+def _scaled(raw: Floats, table: pd.DataFrame) -> Floats:
+    """From 0 at the worse bound to 1 at the better one, or at the target."""
+    low, high, target = (table[name].to_numpy() for name in ("low", "high", "target"))
+    span = np.where(high > low, high - low, np.inf)
+    farthest = np.maximum(np.abs(high - target), np.abs(low - target))
+    near = 1 - np.abs(raw - target) / np.where(farthest > 0, farthest, np.inf)
+    rising = np.where(table["direction"] == "positive", raw - low, high - raw) / span
+    return np.where(table["direction"] == "target", near, rising)
+
+
+def _combined(scaled: Floats, weight: Floats, method: str) -> Floats:
+    if method == "sum":
+        return (scaled @ weight / weight.sum()).clip(0, 1)
+    to_best, to_worst = (np.linalg.norm((scaled - ideal) * weight, axis=1) for ideal in (1, 0))
+    return to_worst / (to_best + to_worst)
+
+
+def _obstacles(keys: Keys, table: pd.DataFrame, scaled: Floats) -> pd.DataFrame:
+    """Each indicator's share of what keeps a row from a perfect score."""
+    shortfall = table["weight"].to_numpy() * (1 - scaled)
+    total = shortfall.sum(axis=1, keepdims=True)
+    rows, indicators = np.divmod(np.arange(scaled.size), len(table))
+    columns = {name: table[name].array.take(indicators) for name in ("indicator", "subsystem")}
+    degree = shortfall / np.where(total > 0, total, np.inf)
+    return keys.table(columns | {"obstacle": degree.ravel(), "scaled": scaled.ravel()}, rows)
+
+
+def _notes(constant: list[str], beyond: int, consistency: pd.DataFrame | None) -> tuple[str, ...]:
+    notes = [f"Constant indicators have weight 0: {listing(constant)}."] if constant else []
+    if beyond:
+        notes.append(f"The fixed bounds cap {counted(beyond, 'value')} at 0 or 1.")
+    for name, ratio in consistency.to_numpy() if consistency is not None else ():
+        if ratio > CONSISTENT:
+            notes.append(
+                f"The comparisons within {'the index' if name == WHOLE else name} contradict each "
+                f"other: their consistency ratio is {ratio:.2f}, above {CONSISTENT}. Revise them."
+            )
+    return tuple(notes)

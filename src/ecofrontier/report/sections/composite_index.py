@@ -1,0 +1,131 @@
+"""The section on `composite_index`."""
+
+import altair as alt
+import pandas as pd
+
+from ecofrontier.data.errors import listing
+from ecofrontier.indices.composite import CompositeIndex
+from ecofrontier.report import charts, scores
+from ecofrontier.report.section import Figure, Map, Section, Table, label_text
+
+_MOST_PANELS = 16
+
+
+def section(result: CompositeIndex) -> Section:
+    keys, table = result.keys, result.scores
+    parts = list(table.columns[table.columns.get_loc("rank") + 1 :])
+    rows = scores.observations(keys, value=table["score"])
+    last, when = scores.latest(rows, keys), scores.in_latest(keys)
+    obstacles = result.obstacles
+    if keys.period is not None:
+        obstacles = obstacles[obstacles[keys.period] == keys.periods[scores.latest_code(keys)]]
+    barriers = obstacles.groupby("indicator")["obstacle"].mean().nlargest(12)
+    worst = obstacles.sort_values("obstacle").groupby(keys.unit)["indicator"].last()
+    findings = [
+        f"The mean index{when} is {last['value'].mean():.3f}, on a scale from 0 to 1."
+        + scores.since_the_start(rows, keys, "index"),
+        *scores.leaders_and_laggards(rows, keys),
+        f"The greatest obstacles{when} are "
+        f"{listing(f'{name} ({share:.0%})' for name, share in barriers.head(3).items())}.",
+    ]
+    by_unit = table.iloc[last.index][["rank", "score", *parts]].set_axis(last.index)
+    by_unit = by_unit.rename(columns={"rank": "Rank", "score": "Index"})
+    by_unit.insert(1, "Unit", last["label"])
+    by_unit["Main obstacle"] = last["label"].map(worst.rename(label_text))
+    weights = (
+        result.weights.replace("", None).dropna(axis=1, how="all").rename(columns=str.capitalize)
+    )
+    blocks: list[Figure | Map | Table] = [
+        *scores.trend_figure(rows, keys, "index"),
+        *_parts_figure(result, rows, parts),
+        scores.ranking_figure(rows, keys, "Index", "1 would be the best value of every indicator."),
+        scores.map_of(rows, keys, "The index by region", "Darker is better."),
+        Table(
+            f"Every unit's index{when}",
+            by_unit.sort_values("Rank"),
+            formats=dict.fromkeys(["Index", *parts], ".3f"),
+        ),
+        Figure(
+            "obstacles",
+            f"The main obstacles{when}",
+            charts.bars(
+                barriers.rename_axis("label").reset_index(name="value"),
+                "Mean obstacle degree",
+                ".1%",
+            ),
+            "An indicator's share of the gap between a unit's index and 1.",
+        ),
+        Table(
+            "Indicators and weights",
+            weights,
+            "Low and high are the bounds of scaling.",
+            {"Weight": ".3f"},
+        ),
+        *_indicators_figure(result),
+    ]
+    if result.consistency is not None:
+        ratios = result.consistency.set_axis(["Within", "Consistency ratio"], axis=1)
+        blocks.append(Table("Consistency of the comparisons", ratios, "Below 0.1 is acceptable."))
+    return Section("Composite index", findings, blocks)
+
+
+def _parts_figure(result: CompositeIndex, rows: pd.DataFrame, parts: list[str]) -> list[Figure]:
+    keys = result.keys
+    if not parts or len(keys.periods) < 2:
+        return []
+    shown = result.scores[["score", *parts[: len(charts.COLOURS)]]].rename(
+        columns={"score": "Whole index"}
+    )
+    means = shown.groupby(rows["period"].to_numpy()).mean().rename_axis("period").reset_index()
+    chart = charts.trends(
+        means.melt("period", var_name="series"),
+        scores.period_labels(keys),
+        "Mean index",
+        "Whole index",
+    )
+    return [
+        Figure(
+            "subsystems", "The subsystems over time", chart, "Each is on its own scale from 0 to 1."
+        )
+    ]
+
+
+def _indicators_figure(result: CompositeIndex) -> list[Figure]:
+    keys = result.keys
+    if len(keys.periods) < 2:
+        return []
+    periods = scores.period_labels(keys)
+    weights = result.weights
+    names = weights["indicator"][
+        weights["weight"].rank(ascending=False, method="first") <= _MOST_PANELS
+    ]
+    long = result.means[names].assign(period=periods).melt("period", var_name="indicator")
+    ends = alt.Axis(labelAngle=0, values=[periods[0], periods[-1]])
+    chart = (
+        charts.base(long, height=70, width=140)
+        .mark_line(strokeWidth=2)
+        .encode(
+            x=alt.X("period:O", title=None, sort=periods, axis=ends),
+            y=alt.Y(
+                "value:Q",
+                title=None,
+                scale=alt.Scale(zero=False),
+                axis=alt.Axis(tickCount=3, format="~s"),
+            ),
+            tooltip=["indicator:N", "period:O", alt.Tooltip("value:Q", format=",.4~r")],
+            facet=alt.Facet(
+                "indicator:N",
+                columns=4,
+                title=None,
+                sort=names.tolist(),
+                header=alt.Header(labelLimit=170),
+            ),
+        )
+    )
+    reading = "Means over units, as measured."
+    reading += f" The {_MOST_PANELS} with most weight are shown." * (len(weights) > _MOST_PANELS)
+    return [
+        Figure(
+            "indicators", "Each indicator over time", chart.resolve_scale(y="independent"), reading
+        )
+    ]
