@@ -1,0 +1,1 @@
+"""Compiled loops over cells. They have a folder of their own, whose digest keys their cache."""

@@ -1,0 +1,194 @@
+"""The section on `landcover`."""
+
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from ecofrontier.data.errors import counted, listing
+from ecofrontier.data.keys import Keys
+from ecofrontier.ecosystem.landcover import Landcover
+from ecofrontier.report import charts, scores
+from ecofrontier.report.section import Figure, Map, Section, Table, number_text
+
+_MOST_CLASSES, _MOST_FLOWS = 12, 10
+_HECTARES = 100  # in a square kilometre
+
+
+def section(result: Landcover) -> Section:
+    table = result.indicators
+    keys = Keys(table, unit=result.unit, period=result.period)
+    rows = scores.observations(keys, **table.drop(columns=keys.names))
+    years = sorted(table.loc[~table["interpolated"], result.period].unique())
+    # Totals follow the regions that are mapped in every year, so that they can be compared.
+    steady = table["esv"].notna().groupby(table[result.unit]).all()
+    steady = steady.index[steady] if steady.any() else steady.index
+
+    def totals(frame: pd.DataFrame, by: Any, column: str) -> pd.Series:
+        kept = frame[frame[result.unit].isin(steady)]
+        return kept.groupby([kept[result.period].rename("period"), *by])[column].sum()
+
+    esv, areas = totals(table, [], "esv"), totals(result.areas, ["label"], "hectares") / _HECTARES
+    areas = areas.unstack(fill_value=0)
+    areas = areas[areas.mean().sort_values(ascending=False).index]
+    services = totals(result.services, ["service"], "esv").loc[esv.index[-1]]
+    services = services.sort_values(ascending=False).rename(lambda n: _words(str(n)))
+    last = rows[rows["period"] == str(years[-1])].sort_values("esv_per_hectare", ascending=False)
+    flows = _flows(result, years)
+    findings = [
+        _total(result, esv, len(steady)),
+        *_changes(areas, flows),
+        *_extremes(last.dropna(subset="esv"), years[-1]),
+    ]
+
+    def mapped(column: str, title: str, reading: str, number: str) -> Map:
+        shown = rows.assign(value=rows[column])[["label", "period", "value"]]
+        return Map(column, title, shown, [str(year) for year in years], reading, number)
+
+    money = f"{result.currency} a year"
+    blocks: list[Figure | Map | Table] = [
+        mapped(
+            "esv_per_hectare",
+            "Ecosystem service value per hectare",
+            f"In {money}, over the land that has data.",
+            ",.0f" if table["esv_per_hectare"].max() >= 100 else ".3g",
+        ),
+        mapped(
+            "shdi",
+            "Landscape diversity (SHDI)",
+            "0 is a single class. It rises with the number of classes and with their evenness.",
+            ".2f",
+        ),
+        _areas_figure(areas),
+    ]
+    if len(flows):
+        bars = charts.bars(flows.head(_MOST_FLOWS), "km²", ",.1f")
+        bars = bars.encode(y=alt.Y("label:N", title=None, sort=None, axis={"labelLimit": 420}))
+        title = f"The largest changes of class, {years[0]} to {years[-1]}"
+        reading = "Of land with data in both years. The workbook has each region's whole matrix."
+        blocks.append(Figure("transitions", title, bars, reading))
+    if len(services) > 1:
+        scale, word = _magnitude(services.abs().max())
+        parts = pd.DataFrame({"label": services.index, "value": services.to_numpy() / scale})
+        reading = "A negative value is a net use, such as the water that paddy fields take."
+        blocks.append(
+            Figure(
+                "services",
+                f"Value by service in {esv.index[-1]}",
+                charts.bars(parts, _words(word + money), ",.2f"),
+                "All regions together." + f" {reading}" * bool((services < 0).any()),
+            )
+        )
+    weights = totals(result.areas.merge(result.classes, on="code"), ["ecosystem"], "esv")
+    blocks += [_regions_table(last, money, years[-1]), _sensitivity_table(weights, esv)]
+    return Section("Land cover and ecosystem value", findings, blocks)
+
+
+def _words(name: str) -> str:
+    return (name[:1].upper() + name[1:]).replace("_", " ")
+
+
+def _magnitude(amount: float) -> tuple[float, str]:
+    return next(((s, w) for s, w in ((1e9, "billion "), (1e6, "million ")) if amount >= s), (1, ""))
+
+
+def _total(result: Landcover, esv: pd.Series, regions: int) -> str:
+    scale, word = _magnitude(abs(esv.iloc[-1]))
+    text = (
+        f"The ecosystems of {counted(regions, 'region')} provided services worth "
+        f"{number_text(esv.iloc[-1] / scale)} {word}({result.currency}) in {esv.index[-1]}"
+    )
+    if len(esv) < 2 or esv.iloc[0] <= 0:
+        return f"{text}."
+    change = esv.iloc[-1] / esv.iloc[0] - 1
+    if abs(change) < 5e-4:
+        return f"{text}, about the same as in {esv.index[0]}."
+    return f"{text}, {abs(change):.1%} {'more' if change > 0 else 'less'} than in {esv.index[0]}."
+
+
+def _flows(result: Landcover, years: list[int]) -> pd.DataFrame:
+    """The changes of class from the first year to the last, largest first."""
+    moves = result.transitions
+    span = (moves["from_year"] == years[0]) & (moves[result.period] == years[-1])
+    moves = moves[span & (moves["from_label"] != moves["to_label"])]
+    flows = moves.groupby(["from_label", "to_label"], as_index=False)["hectares"].sum()
+    labels = [f"{a} → {b}" for a, b in zip(flows["from_label"], flows["to_label"], strict=True)]
+    flows = pd.DataFrame({"label": labels, "value": flows["hectares"] / _HECTARES})
+    return flows.sort_values("value", ascending=False)
+
+
+def _changes(areas: pd.DataFrame, flows: pd.DataFrame) -> list[str]:
+    if flows.empty:
+        shares = areas.iloc[-1] / areas.iloc[-1].sum()
+        return [f"The largest class is {shares.idxmax()}, with {shares.max():.0%} of the land."]
+    net = areas.iloc[-1] - areas.iloc[0]
+    moves = [
+        f"{name} {verb} most ({net[name]:+,.1f} km²)"
+        for name, verb, sign in ((net.idxmax(), "grew", 1), (net.idxmin(), "shrank", -1))
+        if sign * net[name] > 0
+    ]
+    largest = f"{flows['label'].iloc[0]} ({flows['value'].iloc[0]:,.1f} km²)"
+    return [f"{listing(moves)}. " * bool(moves) + f"The largest change of class was {largest}."]
+
+
+def _extremes(last: pd.DataFrame, year: int) -> list[str]:
+    if len(last) < 2:
+        return []
+    high, low, mixed = last.iloc[0], last.iloc[-1], last.loc[last["shdi"].idxmax()]
+    return [
+        f"In {year}, a hectare was worth most in {high['label']} "
+        f"({number_text(high['esv_per_hectare'])}) and least in {low['label']} "
+        f"({number_text(low['esv_per_hectare'])}). The most diverse landscape was that of "
+        f"{mixed['label']} (SHDI {mixed['shdi']:.2f})."
+    ]
+
+
+def _areas_figure(areas: pd.DataFrame) -> Figure:
+    if areas.shape[1] > _MOST_CLASSES:
+        rest = areas.iloc[:, _MOST_CLASSES - 1 :].sum(axis=1).rename("All other classes")
+        areas = pd.concat([areas.iloc[:, : _MOST_CLASSES - 1], rest], axis=1)
+    long = areas.rename(index=str).rename_axis(columns="label").stack().reset_index(name="value")
+    if len(areas) == 1:
+        title = f"Area by class in {areas.index[0]}"
+        return Figure("areas", title, charts.bars(long, "km²", ",.1f"), "All regions together.")
+    years = alt.Axis(format="d", values=list(areas.index[:: 1 + len(areas) // 4]), grid=False)
+    lines = (
+        charts.base(long, height=90, width=150)
+        .mark_line(point={"size": 22}, strokeWidth=2)
+        .encode(
+            x=alt.X("period:Q", title=None, axis=years, scale={"zero": False, "nice": False}),
+            y=alt.Y("value:Q", title=None, axis={"tickCount": 3}),
+            tooltip=["label:N", "period:O", alt.Tooltip("value:Q", format=",.1f")],
+        )
+    )
+    panels = alt.Facet("label:N", title=None, sort=list(areas.columns), header={"labelLimit": 190})
+    chart = lines.facet(panels, columns=4).resolve_scale(x="independent", y="independent")
+    reading = "In km², for all regions together. Each class has its own scale."
+    return Figure("areas", "Area by class over time", chart, reading)
+
+
+def _regions_table(last: pd.DataFrame, money: str, year: int) -> Table:
+    scale, word = _magnitude(last["esv"].abs().max())
+    shown = {
+        "Region": last["label"],
+        f"ESV, {word}".strip(", "): last["esv"] / scale,
+        "ESV per hectare": last["esv_per_hectare"],
+        "SHDI": last["shdi"],
+        "Evenness": last["evenness"],
+        "No data": last["nodata_share"],
+    }
+    formats = {"SHDI": ".3f", "Evenness": ".3f", "No data": ".1%"}
+    return Table(f"The regions in {year}", pd.DataFrame(shown), f"Values are in {money}.", formats)
+
+
+def _sensitivity_table(by_ecosystem: pd.Series, esv: pd.Series) -> Table:
+    years = list(dict.fromkeys(esv.index[[0, -1]]))
+    shares = by_ecosystem.unstack("period", fill_value=0)[years] / esv[years]
+    shares = shares.sort_values(years[-1], ascending=False).rename(index=_words, columns=str)
+    return Table(
+        "Sensitivity to the values per hectare",
+        shares.rename_axis(index="Ecosystem", columns=None).reset_index(),
+        "The percentage by which total ESV moves when an ecosystem's value moves by 1%. It equals "
+        "that ecosystem's share of ESV, so being below 1 is no evidence that the values are right.",
+        dict.fromkeys(shares.columns, ".3f"),
+    )
