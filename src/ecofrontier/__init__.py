@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from ecofrontier.dea.productivity import productivity as productivity
     from ecofrontier.dea.screening import screen as screen
     from ecofrontier.ecosystem.landcover import landcover as landcover
+    from ecofrontier.forecasting.forecast import forecast as forecast
+    from ecofrontier.forecasting.scenario import scenario as scenario
+    from ecofrontier.graph.classification import classify_nodes as classify_nodes
     from ecofrontier.indices.composite import composite_index as composite_index
     from ecofrontier.indices.coupling import coordination as coordination
     from ecofrontier.indices.disparity import disparity as disparity
@@ -76,6 +79,9 @@ _HOMES = {
     "coordination": "indices.coupling",
     "disparity": "indices.disparity",
     "autocorrelation": "spatial.autocorrelation",
+    "forecast": "forecasting.forecast",
+    "scenario": "forecasting.scenario",
+    "classify_nodes": "graph.classification",
     "plot": "report.export",
     "save": "report.export",
     "run_study": "study.runner",

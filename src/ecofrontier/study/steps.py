@@ -62,6 +62,9 @@ STEPS = {
     "composite_index": Step(offers=("score", "rank"), offers_keys_of="subsystems"),
     "coordination": Step(offers=("coupling", "development", "coordination", "grade")),
     "disparity": Step(),
+    "forecast": Step(),
+    "scenario": Step(follows=_SAME_SCORES),
+    "classify_nodes": Step(),
     "autocorrelation": Step(),
     "spatial_efficiency": Step(
         offers=("score", "pooled_score", "change"),

@@ -1,0 +1,1 @@
+"""Forecasts of regional series, and the efficiency of planned or forecast rows."""

@@ -1,0 +1,1 @@
+"""The graph network: fused graphs, Chebyshev convolution, SC-LSTM and node classification."""
