@@ -8,6 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from scipy import sparse
 
+from ecofrontier.graph.compressed import Compressed, Rows
+
 DENSE_NODES = 400
 
 
@@ -22,15 +24,15 @@ class Operator(eqx.Module):
     matrix: jax.Array | None
     nodes: int = eqx.field(static=True)
     diagonal: float = eqx.field(static=True)
+    rows: Rows | None = None  # in place of `matrix`, on a large graph
+    entry_edges: jax.Array | None = None  # the edge behind each entry of `rows`
 
     def __call__(self, x: jax.Array) -> jax.Array:
         """Multiply `x`, whose first axis is the nodes."""
         flat = x.reshape(self.nodes, -1)
-        if self.matrix is not None:
-            product = self.matrix @ flat
-        else:
-            messages = jnp.tile(self.weights, 2)[:, None] * flat[self.edges.T.ravel()]
-            product = jax.ops.segment_sum(messages, self.edges.T[::-1].ravel(), self.nodes)
+        matrix = self.matrix if self.rows is None else Compressed(self.rows, self.rows)
+        assert matrix is not None
+        product = matrix @ flat
         if self.diagonal:
             product += self.diagonal * flat
         return product.reshape(x.shape)
@@ -38,8 +40,10 @@ class Operator(eqx.Module):
     def masked(self, mask: jax.Array) -> "Operator":
         """Scale each edge's messages by its entry of `mask`, differentiably. Degrees stay."""
         weights = self.weights * mask
-        matrix = None if self.matrix is None else _matrix(self.edges, weights, self.nodes)
-        return replace(self, weights=weights, matrix=matrix)
+        if self.rows is None:
+            return replace(self, weights=weights, matrix=_matrix(self.edges, weights, self.nodes))
+        rows = replace(self.rows, data=weights[self.entry_edges])
+        return replace(self, weights=weights, rows=rows)
 
 
 def scaled_laplacian(
@@ -57,9 +61,16 @@ def scaled_laplacian(
     edges = jnp.asarray(np.column_stack([upper.row, upper.col]), jnp.int32)
     scaled = -2 / largest * upper.data / np.sqrt(degree[upper.row] * degree[upper.col])
     weights = jnp.asarray(scaled, jnp.float32)
-    dense = nodes <= DENSE_NODES if dense is None else dense
-    matrix = _matrix(edges, weights, nodes) if dense else None
-    return Operator(edges, weights, matrix, nodes, 2 / largest - 1)
+    diagonal = 2 / largest - 1
+    if nodes <= DENSE_NODES if dense is None else dense:
+        upper.data = scaled
+        matrix = jnp.asarray((upper + upper.T).toarray(), jnp.float32)
+        return Operator(edges, weights, matrix, nodes, diagonal)
+    upper.data = np.arange(1, len(scaled) + 1)  # from 1, since a sum drops zeros
+    both = sparse.csr_array(upper + upper.T)
+    entry_edges = both.data - 1
+    both.data = scaled[entry_edges]
+    return Operator(edges, weights, None, nodes, diagonal, Rows.of(both), jnp.asarray(entry_edges))
 
 
 def _matrix(edges: jax.Array, weights: jax.Array, nodes: int) -> jax.Array:
@@ -82,10 +93,10 @@ class Chebyshev(eqx.Module):
         self.weight = jax.random.uniform(key, shape, minval=-bound, maxval=bound)
         self.bias = jnp.zeros(out_features)
 
-    def __call__(self, x: jax.Array, operator: Operator) -> jax.Array:
+    def __call__(self, x: jax.Array | Compressed, operator: Operator) -> jax.Array:
         count, in_features, out_features = self.weight.shape
         # The operator commutes with the weights, so it goes on the narrower side.
-        if out_features < in_features:
+        if out_features < in_features or isinstance(x, Compressed):
             return series([x @ weight for weight in self.weight], operator) + self.bias
         terms = [x]
         for k in range(1, count):
