@@ -51,6 +51,16 @@ class Regions:
             raise DataError("This needs the regions' boundaries, or a table with lon and lat.")
         return self.lonlat
 
+    def among(self, units: Integers) -> "Regions":
+        """Some of the units, in the given order."""
+        ties = self.ties
+        if ties is not None:
+            start, end = (pd.Index(units).get_indexer(side) for side in ties[:2])
+            both = (start >= 0) & (end >= 0)
+            ties = start[both], end[both], None if ties[2] is None else ties[2][both]
+        lonlat = None if self.lonlat is None else self.lonlat[units]
+        return Regions([self.names[u] for u in units], self.boundaries, lonlat, ties, self.notes)
+
     def distances(self) -> Floats:
         """From each row's unit to each column's: as given, or else geodesic, in km."""
         lengths = self._given()
@@ -66,7 +76,7 @@ class Regions:
         Equal pulls go by name, so that the order of the rows plays no part.
         """
         masses = np.ones(len(self.names)) if masses is None else masses
-        given = self._given()
+        given, count = self._given(), min(count, len(self.names))
         rough = given if given is not None else self._on_a_sphere()
         pulls = gravity(masses[:, None], masses, rough)
         # A sphere is within 1% of the ellipsoid, so only those near the top need the slow measure.
@@ -136,7 +146,8 @@ class Regions:
             start, end = (side[self.ties[0] != self.ties[1]] for side in self.ties[:2])
         else:
             raise DataError(
-                "Contiguity needs the regions' boundaries, or a list of adjacent pairs."
+                "Contiguity needs the regions' boundaries, or a list of adjacent pairs. With "
+                'positions or distances, use weights = "nearest" or "distance".'
             )
         half = sparse.csr_array((np.ones(len(start)), (start, end)), shape=(len(self.names),) * 2)
         return ((half + half.T) > 0).astype(float)

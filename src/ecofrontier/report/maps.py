@@ -1,5 +1,6 @@
 """Choropleths from the user's own boundaries, projected here so that they need no network."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
@@ -18,6 +19,7 @@ _RISING = ["#f3f0c4", "#a1dab4", "#41b6c4", "#2c7fb8", "#253494"]
 _DIVERGING = ["#b35806", "#f6c67c", "#f3f1ee", "#a9cfe5", "#2166ac"]
 _NO_DATA, _GREY = "No data", "#d9dcdf"
 _PANELS = 4
+Projection = Callable[[np.ndarray], np.ndarray]  # from longitudes and latitudes to the grid
 
 
 def choropleth(block: Map, boundaries: Boundaries) -> Figure:
@@ -25,7 +27,7 @@ def choropleth(block: Map, boundaries: Boundaries) -> Figure:
     rows = block.rows.dropna(subset="value")
     names = tuple(block.rows["label"].unique())
     found = boundaries.positions(names)
-    features, centres, aspect = _outlines(boundaries, tuple(sorted(found[found >= 0])))
+    features, centres, aspect, project = _outlines(boundaries, tuple(sorted(found[found >= 0])))
     classes, colours = _classes(rows["value"], block)
     rows = rows.assign(kind=classes)
     periods = [period for period in block.periods if period in set(rows["period"])] or [""]
@@ -59,7 +61,7 @@ def choropleth(block: Map, boundaries: Boundaries) -> Figure:
                 tooltip=["name:N", alt.Tooltip("value:Q" if number else "value:N", **number)],
             )
         )
-        for lines in _overlays(block, centres):
+        for lines in _overlays(block, centres) + _ring(block, period, project):
             panel += lines
         title = alt.Title(period if len(shown) > 1 else "", fontSize=13)
         panels.append(panel.project("identity", reflectY=True).properties(title=title, **size))
@@ -76,6 +78,19 @@ def _overlays(block: Map, centres: dict[str, list[int]]) -> list[alt.Chart]:
     feature = {"type": "Feature", "geometry": {"type": "MultiLineString", "coordinates": lines}}
     style: dict[str, Any] = {"stroke": charts.COLOURS[5], "strokeWidth": 1.1, "opacity": 0.8}
     return [alt.Chart({"values": [feature]}).mark_geoshape(filled=False, **style)]
+
+
+def _ring(block: Map, period: str, project: Projection) -> list[alt.Chart]:
+    if period not in block.rings:
+        return []
+    point, line = (project(np.atleast_2d(part)) for part in block.rings[period])
+    cross = [(point + arm * np.array([[-1], [1]])).tolist() for arm in np.eye(2) * _GRID / 70]
+    geometry = {"type": "MultiLineString", "coordinates": [line.round().tolist(), *cross]}
+    chart = alt.Chart({"values": [{"type": "Feature", "geometry": geometry}]})
+    return [
+        chart.mark_geoshape(filled=False, stroke=colour, strokeWidth=width)
+        for colour, width in (("white", 4), (charts.COLOURS[5], 2))
+    ]
 
 
 def _classes(values: pd.Series, block: Map) -> tuple[pd.Series, dict[str, str]]:
@@ -106,13 +121,15 @@ def _classes(values: pd.Series, block: Map) -> tuple[pd.Series, dict[str, str]]:
 @lru_cache(maxsize=4)
 def _outlines(
     boundaries: Boundaries, wanted: tuple[int, ...]
-) -> tuple[list[dict[str, Any]], dict[str, list[int]], float]:
-    """Simplified shapes on an equal-area grid, their centres, and the grid's height over its width.
+) -> tuple[list[dict[str, Any]], dict[str, list[int]], float, Projection]:
+    """Simplified shapes on an equal-area grid, their centres, the grid's height over its width,
+    and the way to it.
 
     The whole file is drawn, since a country must be shown whole, unless the data cover only a
     small part of it.
     """
     import shapely
+    from pyproj import Transformer
 
     centres, chosen = boundaries.centres, list(wanted)
     low, high = centres[chosen].min(axis=0), centres[chosen].max(axis=0)
@@ -139,4 +156,10 @@ def _outlines(
         ]
         geometry = {"type": "MultiPolygon", "coordinates": rings}
         features.append({"type": "Feature", "name": name, "geometry": geometry})
-    return features, dict(zip(shapes.index, points, strict=True)), float(extent[1] / extent[0])
+
+    def project(lonlat: np.ndarray) -> np.ndarray:
+        xy = Transformer.from_crs(4326, shapes.crs, always_xy=True).transform(*lonlat.T.tolist())
+        return (np.column_stack(xy) - corner) * _GRID / extent.max()
+
+    places = dict(zip(shapes.index, points, strict=True))
+    return features, places, float(extent[1] / extent[0]), project

@@ -37,6 +37,8 @@ class Map:
     centre: float | None = None  # the neutral value, if values fall on both sides of one
     colours: Mapping[str, str] | None = None  # of categories, in the legend's order
     links: Sequence[Sequence[str]] | None = None  # pairs of labels to join by a line
+    # By period: a point, and a line around it, in longitude and latitude.
+    rings: Mapping[str, tuple[Any, Any]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,15 @@
 """`drivers`: several regressions of the scores, side by side."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
 from ecofrontier.data.checking import checks_passed
 from ecofrontier.data.columns import Names, as_names
-from ecofrontier.data.errors import DataError
+from ecofrontier.data.errors import DataError, require_choice
 from ecofrontier.data.panel import Panel
 from ecofrontier.data.result import Result
 from ecofrontier.dea.efficiency import efficiency
@@ -24,10 +24,15 @@ from ecofrontier.dea.model import (
 from ecofrontier.dea.technology import reference_sets
 from ecofrontier.inference.drivers.design import Design, Fit, NoEstimate, design_for, inflation
 from ecofrontier.inference.drivers.fixed_effects import fixed_effects
+from ecofrontier.inference.drivers.spatial_panel import MOST_UNITS, Spatial, spatial_regression
 from ecofrontier.inference.drivers.tobit import tobit
 from ecofrontier.inference.drivers.truncated import corrected, truncated_regression
+from ecofrontier.lp.problem import Floats
+from ecofrontier.regions.boundaries import RegionSource
+from ecofrontier.regions.weights import Block, Islands, Kind, choose_weights
 
 METHODS = {"truncated": "Truncated regression", "tobit": "Tobit", "fixed_effects": "Fixed effects"}
+SPATIAL = {"lag": "Spatial lag", "error": "Spatial error", "durbin": "Spatial Durbin"}
 FEWEST_UNITS, MOST_REPLICATIONS = 5, 100_000
 
 
@@ -39,6 +44,10 @@ class Drivers(Result):
     table: pd.DataFrame
     fits: pd.DataFrame
     panel: Panel
+    # With spatial models only.
+    effects: pd.DataFrame | None = None
+    spatial_table: pd.DataFrame | None = None
+    spatial_tests: pd.DataFrame | None = None
 
 
 def drivers(
@@ -47,6 +56,13 @@ def drivers(
     factors: Names,
     period_effects: bool = True,
     replications: int = 2000,
+    spatial: Spatial | Sequence[Spatial] = (),
+    regions: RegionSource = None,
+    weights: Kind = "queen",
+    neighbours: int | None = None,
+    within: float | None = None,
+    mass: str | None = None,
+    islands: Islands = "keep",
     model: Measure = "radial",
     rts: Returns = "vrs",
     orientation: Orientation | None = None,
@@ -59,6 +75,7 @@ def drivers(
 
     A positive coefficient always means more efficient. A factor that holds text gets a dummy for
     each category. `period_effects` keeps common trends from passing for effects.
+    `spatial` adds lag, error or Durbin models on `regions`, with weights as in `autocorrelation`.
 
     >>> from ecofrontier.simulation.province import simulate_province
     >>> panel = Panel(simulate_province(years=4), unit="city", period="year",
@@ -79,6 +96,10 @@ def drivers(
         raise DataError(
             f"Standard errors need at least {FEWEST_UNITS} units, not {len(keys.units)}."
         )
+    models = _spatial_models(spatial, regions, len(keys.units))
+    options: dict[str, Any] = {"weights": weights, "neighbours": neighbours, "within": within}
+    options |= {"mass": mass, "islands": islands}
+    ties = choose_weights(panel.frame, keys, regions, **options) if models else None
     checks_passed()
     dea = efficiency(panel, super_efficiency=super_efficiency, **choices)
     scores = dea.summary_scores.to_numpy()
@@ -116,17 +137,80 @@ def drivers(
         [(method, fit.rows, fit.errors) for method, fit in fits.items()],
         columns=["method", "rows", "standard_errors"],
     )
+    notes += _cautions(coefficients, len(keys.units))
+    tables = {
+        "coefficients": coefficients,
+        "table": _side_by_side(coefficients, described),
+        "fits": described,
+    }
+    if ties is not None:
+        blocks = list(ties.blocks(keys, known))
+        notes += [f"The spatial models' weights are {ties.description}.", *ties.notes(blocks)]
+        added, failures = _spatial_tables(scores, design, blocks, models, period_effects)
+        notes += failures
+        for name, table in added.items():
+            tables[name] = pd.concat([tables.get(name), table], ignore_index=True)
     return Drivers(
         name=f"Drivers of the scores of {dea.name}",
         settings=chosen.settings
         | {"factors": as_names(factors), "period_effects": period_effects}
-        | {"bias_corrected": correctable, "replications": replications, "seed": seed},
-        notes=(*dea.notes, *notes, *_cautions(coefficients, len(keys.units))),
-        coefficients=coefficients,
-        table=_side_by_side(coefficients, described),
-        fits=described,
+        | {"bias_corrected": correctable, "replications": replications, "seed": seed}
+        | ({"spatial": models, **options} if models else {}),
+        notes=(*dea.notes, *notes),
         panel=panel,
+        **tables,
     )
+
+
+def _spatial_models(
+    spatial: Spatial | Sequence[Spatial], regions: RegionSource, units: int
+) -> tuple[Spatial, ...]:
+    models = tuple(dict.fromkeys([spatial] if isinstance(spatial, str) else spatial))
+    for model in models:
+        require_choice("spatial", model, get_args(Spatial))
+    if models and regions is None:
+        raise DataError('Spatial models need boundaries or ties. Add regions = "map.geojson".')
+    if models and units > MOST_UNITS:
+        raise DataError(f"Spatial models are limited to {MOST_UNITS:,} units, not {units:,}.")
+    return models
+
+
+def _spatial_tables(
+    scores: Floats,
+    design: Design,
+    blocks: list[Block],
+    models: Sequence[Spatial],
+    period_effects: bool,
+) -> tuple[dict[str, pd.DataFrame], list[str]]:
+    """The tables of those spatial models that can be fitted, and why the others cannot."""
+    fits, notes = {}, []
+    for model in models:
+        try:
+            fits[model] = spatial_regression(scores, design, blocks, model, period_effects)
+        except NoEstimate as reason:
+            notes.append(f"{SPATIAL[model]}: no estimate, because {reason}.")
+    if not fits:
+        return {}, notes
+
+    def stacked(name: str) -> pd.DataFrame:
+        parts = {model: getattr(fit, name) for model, fit in fits.items()}
+        parts = {model: part for model, part in parts.items() if len(part)} or parts
+        return pd.concat(parts, names=["method"]).reset_index(0).reset_index(drop=True)
+
+    coefficients = stacked("coefficients")
+    errors = "clustered by unit" if design.clusters < len(scores) else "robust"
+    described = pd.DataFrame(
+        [(model, fit.rows, errors) for model, fit in fits.items()],
+        columns=["method", "rows", "standard_errors"],
+    )
+    in_order = coefficients.sort_values("deviation", key=pd.isna, kind="stable")
+    return {
+        "coefficients": coefficients,
+        "fits": described,
+        "effects": stacked("effects"),
+        "spatial_table": _side_by_side(in_order, described),
+        "spatial_tests": stacked("tests"),
+    }, notes
 
 
 def _coefficients(fits: dict[str, Fit], design: Design) -> pd.DataFrame:
@@ -146,6 +230,7 @@ def _side_by_side(coefficients: pd.DataFrame, fits: pd.DataFrame) -> pd.DataFram
     columns = {"Factor": [*first["term"], "Rows", "Standard errors"]}
     for method, rows, errors in fits.itertuples(index=False):
         part = coefficients[coefficients["method"] == method]
+        part = part.set_index("term").reindex(first["term"])
         stars = ["*" * sum(p < level for level in (0.1, 0.05, 0.01)) for p in part["p_value"]]
         cells = [
             "" if np.isnan(estimate) else f"{estimate:.3g}{mark} ({error:.3g})"
@@ -153,8 +238,10 @@ def _side_by_side(coefficients: pd.DataFrame, fits: pd.DataFrame) -> pd.DataFram
                 part["estimate"], stars, part["std_error"], strict=True
             )
         ]
-        columns[METHODS[method]] = [*cells, f"{rows:,}", errors]
-    return pd.DataFrame(columns | {"VIF": [*(f"{vif:.2f}" for vif in first["vif"]), "", ""]})
+        columns[(METHODS | SPATIAL)[method]] = [*cells, f"{rows:,}", errors]
+    if "vif" in first:
+        columns["VIF"] = [*(f"{vif:.2f}" for vif in first["vif"]), "", ""]
+    return pd.DataFrame(columns)
 
 
 def _cautions(coefficients: pd.DataFrame, units: int) -> list[str]:

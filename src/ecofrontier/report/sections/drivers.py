@@ -4,8 +4,9 @@ import altair as alt
 import pandas as pd
 
 from ecofrontier.data.errors import listing
-from ecofrontier.inference.drivers.comparison import METHODS, Drivers
+from ecofrontier.inference.drivers.comparison import METHODS, SPATIAL, Drivers
 from ecofrontier.report import charts
+from ecofrontier.report.regressions import p_text
 from ecofrontier.report.section import Figure, Section, Table
 
 _DETAILS = {
@@ -21,11 +22,12 @@ _DETAILS = {
 
 
 def section(result: Drivers) -> Section:
-    rows = result.coefficients.dropna(subset="estimate").replace({"method": METHODS})
+    rows = result.coefficients.dropna(subset="estimate")
+    rows = rows[rows["method"].isin(METHODS)].replace({"method": METHODS})
     scores = "bias-corrected scores" if result.settings["bias_corrected"] else "scores below 1"
     return Section(
         "Drivers of efficiency",
-        _findings(rows),
+        [*_findings(rows), *_spatial_findings(result)],
         [
             Figure(
                 "effects",
@@ -46,8 +48,78 @@ def section(result: Drivers) -> Section:
                 "Per unit of each factor.",
                 {"p-value": ".3f", "VIF": ".2f"},
             ),
+            *_spatial_blocks(result),
         ],
     )
+
+
+def _fullest(effects: pd.DataFrame) -> pd.DataFrame:
+    """Durbin's effects if there are any, since the lag model ties spillovers to direct effects."""
+    return effects[effects["method"] == effects["method"].min()] if len(effects) else effects
+
+
+def _spatial_findings(result: Drivers) -> list[str]:
+    if result.effects is None or result.spatial_tests is None:
+        return []
+    rows, effects = result.coefficients, _fullest(result.effects)
+    shared = rows[rows["method"].isin(SPATIAL) & rows["deviation"].isna()]
+    named = listing(
+        f"{row.estimate:.2f} in the {SPATIAL[row.method].split()[1]} model ({p_text(row.p_value)})"
+        for row in shared.itertuples()
+    )
+    findings = [f"The spatial coefficient, which ties a unit to its neighbours, is {named}."]
+    if len(effects):
+        clear = effects[(effects["effect"] == "indirect") & (effects["p_value"] < 0.05)]
+        found = [
+            f"scores are {word} where other regions have more {listing(clear['term'][chosen])}"
+            for word, chosen in (
+                ("higher", clear["estimate"] > 0),
+                ("lower", clear["estimate"] < 0),
+            )
+            if chosen.any()
+        ]
+        spillovers = ", and ".join(found) or "no factor's spillover is significant at 5%"
+        findings.append(
+            f"In the {SPATIAL[effects['method'].iloc[0]].split()[1]} model, {spillovers}."
+        )
+    if len(result.spatial_tests):
+        tests = listing(
+            f"{'rejects' if row.p_value < 0.05 else 'allows'} the simpler {row.reduces_to} model "
+            f"({p_text(row.p_value)})"
+            for row in result.spatial_tests.itertuples()
+        )
+        findings.append(f"A Wald test of the Durbin model {tests}.")
+    return findings
+
+
+def _spatial_blocks(result: Drivers) -> list[Figure | Table]:
+    if result.effects is None or result.spatial_table is None:
+        return []
+    reading = (
+        "W × is the neighbours' mean of a factor. rho ties a score to the neighbours' scores, and "
+        "lambda its error to theirs. Where there is a rho, read the effects, not the coefficients."
+    )
+    models = Table("The spatial models side by side", result.spatial_table, reading)
+    if result.effects.empty:
+        return [models]
+    drawn = _fullest(result.effects)
+    headings = {"method": "Method", "term": "Factor", "effect": "Effect"} | _DETAILS
+    effects = result.effects.replace({"method": SPATIAL}).filter(headings)
+    return [
+        models,
+        Figure(
+            "spillovers",
+            f"{SPATIAL[drawn['method'].iloc[0]]}: the effects of one standard deviation",
+            _effects(drawn.assign(method=drawn["effect"])),
+            "Direct is on a region's own score, and indirect on all others'. Bars are 95% intervals.",
+        ),
+        Table(
+            "Direct, indirect and total effects",
+            effects.rename(columns=headings),
+            "Per unit of each factor.",
+            {"p-value": ".3f"},
+        ),
+    ]
 
 
 def _findings(rows: pd.DataFrame) -> list[str]:
