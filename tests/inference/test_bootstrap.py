@@ -8,7 +8,9 @@ from studies import ROLES, cities, write_study
 
 import ecofrontier as ef
 from ecofrontier.lp.progress import Watcher, watching
+from ecofrontier.report.section import Map
 from ecofrontier.report.sections import section_for
+from ecofrontier.report.sections.bootstrap import section
 from ecofrontier.simulation.coverage import Economy
 from ecofrontier.simulation.province import simulate_province
 
@@ -221,3 +223,28 @@ def test_every_province_has_an_interval(shared):
     assert (result.scores["lower"] < result.scores["upper"]).all()
     assert result.changes["tfp_lower"].notna().all()
     assert_in_range(result)
+
+
+@pytest.mark.parametrize(("wasted", "orientation"), [("input", "output"), ("output", "input")])
+def test_waste_on_the_other_side_does_not_pass_for_returns_to_scale(wasted, orientation):
+    economy = Economy(returns=1, wasted=wasted)
+    results = [
+        ef.bootstrap(economy.draw(seed), orientation=orientation, replications=39)
+        for seed in range(20)
+    ]
+    assert sum(result.returns_to_scale["rejected"].item() for result in results) <= 3
+    findings = " ".join(section_for(results[0]).findings)
+    assert ("is inconclusive" if wasted == "input" else "are not rejected") in findings
+
+
+def test_the_map_has_the_corrected_scores():
+    result = ef.bootstrap(ef.Panel(cities(), **ROLES), replications=20, productivity=False)
+    [drawn] = (block for block in section(result).blocks if isinstance(block, Map))
+    np.testing.assert_array_equal(drawn.rows["value"], result.scores["corrected"])
+
+
+@pytest.mark.parametrize(("frontier", "verdict"), [("global", "a clear"), ("period", "a likely")])
+def test_mean_growth_is_called_clear_only_where_its_interval_covers(frontier, verdict):
+    panel = Economy(units=30, periods=3, returns=1, progress=1.3).draw(0)
+    result = ef.bootstrap(panel, frontier=frontier, replications=40)
+    assert f"which is {verdict} rise" in section_for(result).findings[-1]

@@ -5,7 +5,9 @@ from studies import DATA, write_study
 
 import ecofrontier as ef
 from ecofrontier.inference.three_stage import rank_correlation
+from ecofrontier.report.section import Map
 from ecofrontier.report.sections import section_for
+from ecofrontier.report.sections.three_stage import section
 from ecofrontier.simulation.environments import simulate_environment
 from ecofrontier.simulation.province import simulate_province
 
@@ -68,21 +70,6 @@ def test_frieds_adjustment_is_the_published_formula_on_the_printed_coefficients(
     np.testing.assert_allclose(
         scores["technical_after"], scores["pure_after"] * scores["scale_after"]
     )
-
-
-def test_errors_are_those_of_leaving_out_each_unit():
-    frame = simulate_environment("adds", 12, 3)
-    result = run(frame, adjustment="fried")
-    targets = result.stages[0].targets.query("variable == 'capital'")
-    frame["slack"] = (targets["actual"] - targets["target"]).to_numpy()
-    table = frame[["slack", *ENVIRONMENT]].groupby(frame["year"]).transform(lambda c: c - c.mean())
-
-    def slopes(rows):
-        return np.linalg.lstsq(rows[ENVIRONMENT], rows["slack"], rcond=None)[0]
-
-    moves = [slopes(table[frame["unit"] != u]) - slopes(table) for u in frame["unit"].unique()]
-    errors = np.sqrt(np.square(moves).sum(axis=0) * 11 / 12)
-    np.testing.assert_allclose(result.least_squares["std_error"][:2], errors)
 
 
 @pytest.mark.parametrize("column", ["capital", "gdp", "terrain"])
@@ -166,3 +153,30 @@ def test_on_the_provinces_frieds_constant_favours_size_more_than_the_default(sha
     assert default.scores["after"].between(0, 1, inclusive="right").all()
     assert fried.size["after"][0] > default.size["after"][0] + 0.1
     assert "favours large units" in " ".join(section_for(fried).findings)
+
+
+def test_errors_are_those_of_refitting_without_each_unit():
+    frame = simulate_environment("multiplies", units=12, years=3).sample(frac=0.8, random_state=0)
+    result = run(frame, adjustment="logs")
+    targets = result.stages[0].targets.query("variable == 'capital'")
+    slack = np.log(targets["actual"] / targets["target"]).to_numpy()
+    x = np.column_stack([frame[ENVIRONMENT], pd.get_dummies(frame["year"])])
+    samples = [np.ones(len(x), bool), *(frame["unit"].to_numpy() != u for u in set(frame["unit"]))]
+    whole, *rest = (np.linalg.lstsq(x[rows], slack[rows])[0][:2] for rows in samples)
+    expected = np.sqrt(((np.array(rest) - whole) ** 2).mean(axis=0) * (len(rest) - 1))
+    found = result.least_squares.query("variable == 'capital'")["std_error"]
+    np.testing.assert_allclose(found, expected, rtol=1e-6)
+
+
+def test_a_dummy_for_one_unit_is_no_evidence_of_an_environment():
+    frame = simulate_environment("multiplies", units=30, years=3)
+    for unit in frame["unit"].unique()[:4]:
+        result = run(frame.assign(port=(frame["unit"] == unit) * 1), ["port"])
+        assert (result.adjustment, result.environment_p_value > 0.2) == ("none", True)
+
+
+def test_the_maps_have_the_adjusted_scores_and_their_change():
+    result = run(simulate_environment("multiplies"))
+    after, change = (b.rows["value"] for b in section(result).blocks if isinstance(b, Map))
+    np.testing.assert_allclose(after, result.scores["after"])
+    np.testing.assert_allclose(change, result.scores["after"] - result.scores["before"])

@@ -5,7 +5,9 @@ from scipy import integrate, optimize, stats
 from studies import cities, write_study
 
 import ecofrontier as ef
+from ecofrontier.report.section import Map
 from ecofrontier.report.sections import section_for
+from ecofrontier.report.sections.stochastic_frontier import section
 from ecofrontier.stochastic import search
 from ecofrontier.stochastic.likelihood import Likelihood
 from ecofrontier.stochastic.truncated import moments
@@ -212,3 +214,18 @@ def test_a_study_gives_the_same_scores(tmp_path):
     direct = ef.sfa(cities(), **keywords, inefficiency="decay", unit="city", period="year")
     written = pd.read_csv(tmp_path / "out/tables/sfa_scores.csv")
     pd.testing.assert_frame_equal(written, direct.scores)
+
+
+def test_the_map_has_the_scores():
+    result = ef.sfa(farms(), **LOGS, **PANEL)
+    [drawn] = (block for block in section(result).blocks if isinstance(block, Map))
+    np.testing.assert_array_equal(drawn.rows["value"], result.scores["score"])
+
+
+def test_scores_of_an_arbitrary_level_are_not_reported(shared):
+    frame = pd.read_csv(shared / "panels/china-provinces/province_balanced_2005_2016.csv")
+    model = {"y": "gdp", "x": ["capital", "labour", "energy"], "form": "cobb-douglas"}
+    with pytest.warns(ef.DataWarning, match="level of the scores is arbitrary"):
+        result = ef.sfa(frame, **model, determinants="urban_pct", unit="province", period="year")
+    shown = section_for(result)
+    assert (result.status, len(shown.findings), shown.figures) == ("no truncation", 1, [])

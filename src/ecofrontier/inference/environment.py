@@ -35,11 +35,15 @@ def least_squares(slack: Floats, environment: Floats, keys: Keys) -> Slopes:
     y = within_periods(slack, keys)
     units, k = len(keys.units), z.shape[1]
     squares, products = np.zeros((units, k, k)), np.zeros((units, k, 1))
-    np.add.at(squares, keys.unit_codes, z[:, :, None] * z[:, None, :])
-    np.add.at(products, keys.unit_codes, (z * y[:, None])[:, :, None])
+    # A row that leaves also moves its period's mean, and so takes more than its own products.
+    peers = np.bincount(keys.period_codes)[keys.period_codes, None]
+    leaving = z * peers / np.maximum(peers - 1, 1)
+    np.add.at(squares, keys.unit_codes, leaving[:, :, None] * z[:, None, :])
+    np.add.at(products, keys.unit_codes, (leaving * y[:, None])[:, :, None])
     slopes = z.T @ y / len(y)
-    inverses = np.linalg.pinv(squares.sum(axis=0) - squares, rcond=1e-10, hermitian=True)
-    moves = (inverses @ (products.sum(axis=0) - products))[:, :, 0] - slopes
+    # The ridge makes a slope zero without the one unit that it rests on.
+    others = len(y) * (1 + 1e-9) * np.eye(k) - squares
+    moves = np.linalg.solve(others, len(y) * slopes[:, None] - products)[:, :, 0] - slopes
     covariance = moves.T @ moves * (units - 1) / units + np.eye(k) * 1e-24 * np.mean(slack**2)
     wald = slopes @ np.linalg.solve(covariance, slopes)
     estimates = to_columns @ slopes

@@ -17,6 +17,7 @@ Status = Literal[
     "no noise",
     "exponential limit",
     "fixed inefficiency",
+    "no truncation",
     "not converged",
 ]
 MEANINGS: dict[Status, str] = {
@@ -41,6 +42,11 @@ MEANINGS: dict[Status, str] = {
         "The maximum is on the boundary gamma = 0, where inefficiency equals its mean and has no "
         "random part. Standard errors are not valid there and are left empty."
     ),
+    "no truncation": (
+        "The mean of inefficiency is so far above zero in every row that it cannot be told from "
+        "the frontier's intercept, nor its spread from noise. The level of the scores is "
+        "arbitrary. Any determinants act as ordinary regressors: try them in x."
+    ),
     "not converged": (
         "The search did not converge to a single maximum. The figures are those of the best "
         "point found, without standard errors: try a simpler model before you quote them."
@@ -48,6 +54,7 @@ MEANINGS: dict[Status, str] = {
 }
 _TIE = 1e-6  # in log-likelihood; the simpler model wins a tie
 _VANISHED = 4.0  # a standard deviation whose logarithm is this far from the residuals' is a limit
+_UNTRUNCATED = 3.0  # a mean this many deviations above zero leaves a normal all but whole
 
 
 @dataclass(frozen=True)
@@ -187,7 +194,11 @@ def _highest(likelihood: Likelihood, plain: float, skewness: float) -> tuple[Sta
     p = likelihood.parts(polished.theta)
     if summit.converged and len(p.alpha) and abs(p.log_su) > _VANISHED:
         return "exponential limit" if p.log_su > 0 else "fixed inefficiency", polished
-    return "converged" if polished.converged else "not converged", polished
+    if polished.converged:
+        return "converged", polished
+    spread = np.exp(p.log_su)
+    untruncated = (likelihood.z @ p.alpha * (1 + spread**2) > _UNTRUNCATED * spread).all()
+    return "no truncation" if summit.converged and untruncated else "not converged", polished
 
 
 def _draws(rows: int, owner: Integers | None) -> int:

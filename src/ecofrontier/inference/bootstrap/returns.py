@@ -39,11 +39,10 @@ def returns_test(
 
     observed = scale_efficiency(original).item()
     count = min(replications.count, max(_REPLICATIONS, round(10 / (1 - level)) - 1))
-    # Waste distorts the variables that it falls on, so size is measured by the others. A model
-    # with no orientation does not say which those are, and both sides must then agree.
-    sides = model.roles[:2] if model.oriented.all() else [~model.oriented]
+    # Waste distorts the size of the side that it falls on: wasted inputs make the largest users
+    # the least efficient. An orientation is no evidence of where it falls, so both must agree.
     outcomes = []
-    for side in sides:
+    for side in model.roles[:2]:
         drawn = replace(replications, count=count).of(
             scale_efficiency, _Resized(panel, model, side).draw, width=1, programmes=len(rows)
         )[0]
@@ -56,6 +55,8 @@ def returns_test(
             "scale_efficiency": observed,
             "expected": expected,
             "p_value": p_value,
+            "p_value_by_inputs": outcomes[0][0],
+            "p_value_by_outputs": outcomes[1][0],
             "rejected": p_value <= round(1 - level, 9),
             "replications": count,
         }

@@ -25,7 +25,7 @@ def section(result: Bootstrap) -> Section:
     when = scores.in_latest(keys)
     reading = (
         f"Each dot is a score corrected for bias, and its line is the {level} interval. "
-        "Units whose lines do not overlap really differ."
+        "Units whose lines do not overlap clearly differ."
     )
     if result.settings["method"] == "subsampling":
         reading += " A line ends at the uncorrected score, which the truth cannot exceed."
@@ -43,6 +43,12 @@ def section(result: Bootstrap) -> Section:
         ],
         blocks=[
             scores.ranking_figure(marked, keys, "Corrected score", reading + caveat),
+            scores.map_of(
+                rows,
+                keys,
+                "Corrected scores by region",
+                "Darker is more efficient. Different shades need not differ significantly.",
+            ),
             _scores_table(marked.loc[last.index], when, level, caveat),
             *_index_blocks(result, level),
         ],
@@ -99,6 +105,14 @@ def _returns(result: Bootstrap) -> list[str]:
             result.settings["rts"] == "crs"
         )
         return [f"Constant returns to scale are rejected: {evidence}.{advice}"]
+    sides = test[["p_value_by_inputs", "p_value_by_outputs"]].set_axis(["inputs", "outputs"])
+    side = sides.astype(float).idxmin()
+    if sides[side] <= round(1 - float(str(result.settings["level"])), 9):
+        return [
+            f"The test of returns to scale is inconclusive. Size matters when measured by {side} "
+            f"(p = {sides[side]:.3f}), but inefficiency in {side} alone could cause that, and the "
+            f"other side does not confirm it (p = {test['p_value']:.3f})."
+        ]
     return [f"Constant returns to scale are not rejected: {evidence}."]
 
 
@@ -111,6 +125,8 @@ def _growth(result: Bootstrap, level: str) -> list[str]:
     changes = result.changes.dropna(subset="tfp_lower")
     rises, falls = (changes["tfp_lower"] > 1).sum(), (changes["tfp_upper"] < 1).sum()
     verdict = "a clear rise" if lower > 0 else "a clear fall" if upper < 0 else "no clear trend"
+    if result.settings["frontier"] != "global" and verdict != "no clear trend":
+        verdict = f"a likely {'rise' if lower > 0 else 'fall'} (this interval runs too narrow)"
     return [
         f"From one period to the next, productivity changed by {mean:+.2%} on average ({level} "
         f"interval {lower:+.2%} to {upper:+.2%}), which is {verdict}. The units' "

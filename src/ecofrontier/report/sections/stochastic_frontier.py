@@ -7,7 +7,7 @@ import pandas as pd
 from ecofrontier.data.errors import listing
 from ecofrontier.report import charts, scores
 from ecofrontier.report.regressions import STARS, p_text, stars
-from ecofrontier.report.section import Figure, Section, Table, number_text
+from ecofrontier.report.section import Figure, Map, Section, Table, number_text
 from ecofrontier.stochastic.fitting import MEANINGS
 from ecofrontier.stochastic.sfa import StochasticFrontier
 
@@ -17,13 +17,14 @@ _READING = "Higher is better, and 1 is on the frontier. Noise is not counted aga
 
 def section(result: StochasticFrontier) -> Section:
     keys, score = result.keys, result.scores["score"]
-    blocks: list[Figure | Table] = [_coefficients(result)]
+    blocks: list[Figure | Map | Table] = [_coefficients(result)]
     if result.status in ("wrong skew", "no inefficiency"):
         findings = [MEANINGS[result.status], "The scores are all 1, and rank nobody."]
         return Section("Stochastic frontier", findings, [*blocks, _residuals(result)])
+    if result.status in ("not converged", "no truncation"):
+        return Section("Stochastic frontier", [MEANINGS[result.status]], blocks)
     findings = [
-        f"The mean score over all rows is {score.mean():.3f}, where 1 is on the frontier."
-        + " The search did not converge, so do not quote it." * (result.status == "not converged"),
+        f"The mean score over all rows is {score.mean():.3f}, where 1 is on the frontier.",
         _test(result),
         *_drivers(result),
     ]
@@ -31,6 +32,7 @@ def section(result: StochasticFrontier) -> Section:
         rows = scores.observations(keys, value=score)
         findings += scores.leaders_and_laggards(rows, keys)
         blocks.append(scores.ranking_figure(rows, keys, "Score", _READING))
+        blocks.append(scores.map_of(rows, keys, "Scores by region", "Darker is more efficient."))
         if result.settings["inefficiency"] != "constant":
             blocks += scores.trend_figure(rows, keys, "score")
     spread = _histogram(score.to_numpy(), "Score")
@@ -41,8 +43,10 @@ def section(result: StochasticFrontier) -> Section:
 def _test(result: StochasticFrontier) -> str:
     fit = result.fit.iloc[0]
     verdict = "finds" if fit["lr_p_value"] < 0.05 else "does not find"
+    # Least squares lacks the determinants too, so any effect of theirs on y passes the test.
+    either = ", or an effect of the determinants" * bool(result.settings["determinants"])
     return (
-        f"The likelihood-ratio test {verdict} inefficiency beyond noise "
+        f"The likelihood-ratio test {verdict} inefficiency beyond noise{either} "
         f"(LR = {fit['lr']:,.2f}, {p_text(fit['lr_p_value'])})."
     )
 

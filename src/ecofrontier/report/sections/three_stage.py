@@ -7,11 +7,12 @@ from ecofrontier.data.errors import listing
 from ecofrontier.inference.three_stage import LEVEL, ThreeStage, rank_correlation
 from ecofrontier.report import charts, scores
 from ecofrontier.report.regressions import STARS, coefficient_text, p_text, stars
-from ecofrontier.report.section import Figure, Section, Table
+from ecofrontier.report.section import Figure, Map, Section, Table
 
 _TERMS = {"intercept": "Intercept", "sigma_squared": "σ²", "gamma": "γ"}
 _STATUSES = {"converged": "regular", "no noise": "at γ = 1", "no inefficiency": "at γ = 0"}
 _PARTS = {"technical": "TE", "pure": "PTE", "scale": "SE"}
+_DARKER = "Darker is more efficient."
 _SIZE_SHIFT = 0.1  # a rise in the scores' rank correlation with size that a reader should know of
 
 
@@ -26,14 +27,15 @@ def section(result: ThreeStage) -> Section:
         keys, before=first.summary_scores, after=third.summary_scores, **columns
     )
     last = scores.latest(rows, keys)
-    findings, blocks = [_verdict(result)], list[Figure | Table]()
+    findings, blocks = [_verdict(result)], list[Figure | Map | Table]()
     if result.adjustment != "none":
         findings += [_change(result, last), *_directions(result), *_movers(result, last)]
         findings += _size(result)
-        blocks.append(_shifts(result, last))
+        blocks += [_shifts(result, last), *_maps(result, rows)]
     else:
         ranked = rows.assign(value=rows["before"])
         blocks.append(scores.ranking_figure(ranked, keys, "Score", "The scores of stage one."))
+        blocks.append(scores.map_of(ranked, keys, "Scores by region", _DARKER))
     if len(result.regressions):
         blocks += [_frontiers(result), _slopes(result)]
     return Section("Three-stage DEA", findings, [*blocks, _units(result, last)])
@@ -65,11 +67,14 @@ def _change(result: ThreeStage, last: pd.DataFrame) -> str:
 def _directions(result: ThreeStage) -> list[str]:
     table = result.regressions if result.estimator == "frontier" else result.least_squares
     clear = table[(table["p_value"] < LEVEL) & (table["term"] != "intercept")]
-    return [
+    found = [
         f"Higher {term} goes with {'more' if more else 'less'} slack in "
         f"{listing(part['variable'])} (p < {LEVEL})."
         for (term, more), part in clear.groupby(["term", clear["estimate"] > 0], sort=False)
     ]
+    if found and result.form != "logs":
+        found[-1] += " These slacks are amounts, so whatever goes with size also goes with them."
+    return found
 
 
 def _movers(result: ThreeStage, last: pd.DataFrame) -> list[str]:
@@ -131,6 +136,22 @@ def _shifts(result: ThreeStage, last: pd.DataFrame) -> Figure:
     )
 
 
+def _maps(result: ThreeStage, rows: pd.DataFrame) -> list[Map]:
+    keys = result.panel.keys
+    return [
+        scores.map_of(rows.assign(value=rows["after"]), keys, "Adjusted scores by region", _DARKER),
+        scores.map_of(
+            rows.assign(value=rows["after"] - rows["before"]),
+            keys,
+            "Change in score from the adjustment",
+            "The score after less the score before. It is positive where the environment held a "
+            "unit back.",
+            "change_map",
+            centre=0.0,
+        ),
+    ]
+
+
 def _side_by_side(table: pd.DataFrame, more: dict[str, pd.Series]) -> pd.DataFrame:
     """A row for each term and then for each of `more`, and a column for each slack."""
     numbers = table[["estimate", "std_error", "p_value"]].to_numpy()
@@ -158,13 +179,19 @@ def _frontiers(result: ThreeStage) -> Table:
         "LR test of γ = 0": fits["lr"].map("{:,.2f}".format) + fits["lr_p_value"].map(stars),
         "Maximum": fits["status"].replace(_STATUSES),
     }
+    table = result.regressions
+    slopes = table[~table["term"].isin(list(_TERMS))]
+    flat = (slopes["estimate"] == 0).groupby(slopes["variable"]).all().any()
+    zeros = " Zeros mean a frontier that rests on rows without slack, not an absence of effect."
     return Table(
         f"Stage two: stochastic frontiers of the slacks{_use(result, 'frontier')}",
         _side_by_side(result.regressions, more),
         f"A slack is {_slack_words(result)}, so a positive coefficient means more waste. "
         f"{len(result.panel):,} rows. Standard errors, in brackets, are clustered by unit; at "
         f"γ = 1 none is valid. {STARS} The LR test is about one-sided error, and is usually "
-        "significant even when the environment is irrelevant: the next table tests that.",
+        "significant even when the environment is irrelevant: the next table tests that."
+        + zeros
+        * bool(flat),
     )
 
 
