@@ -125,3 +125,23 @@ def test_a_study_couples_a_subsystem_with_super_efficiency_once_that_is_rescaled
     score = results["efficiency"].summary_scores
     expected = (results["composite_index"].scores["economy"] * score / score.max()) ** 0.25
     np.testing.assert_allclose(results["coordination"].scores["coordination"], expected)
+
+
+def test_rounding_error_is_neither_variation_nor_out_of_range():
+    rows = SMALL.assign(flat=[0.3, 0.1 + 0.2, 0.3], top=[1 + 1e-15, 0.5, -1e-17], half=0.5)
+    index = ef.composite_index(rows, unit="city", positive=["a", "flat"])
+    assert index.weights["weight"].tolist() == [1, 0]
+    found = ef.coordination(rows, unit="city", systems=["top", "half"])
+    assert found.systems["top"].tolist() == [1, 0.5, 0]
+
+
+def test_a_system_named_twice_is_refused():
+    with pytest.raises(ef.DataError, match="named twice"):
+        ef.coordination(SMALL.assign(a=0.2, b=0.4), unit="city", systems=["a", "b", "A"])
+
+
+@pytest.mark.parametrize("years", [["2020年", "2021年"], pd.to_datetime(["2020", "2021"])])
+def test_bounds_freeze_at_a_year_however_the_periods_are_written(years):
+    rows = pd.DataFrame({"city": list("ABAB"), "year": np.repeat(years, 2), "a": [0, 4, 1, 8]})
+    index = ef.composite_index(rows, positive="a", frozen_at=2020, **KEYS)
+    assert index.scores["score"].tolist() == [0, 1, 0.25, 1]

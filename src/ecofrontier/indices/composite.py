@@ -26,6 +26,7 @@ from ecofrontier.indices.weighting import (
 from ecofrontier.lp.problem import Flags, Floats
 
 _METHODS = {"sum": "weighted sum", "topsis": "TOPSIS"}
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -82,16 +83,16 @@ def composite_index(
     keys = Keys(frame, unit=unit, period=period, group=group)
     table, raw = _indicators(frame, keys, positive, negative, target or {})
     tree, base = Hierarchy(table["indicator"], subsystems or {}), _base_rows(keys, frozen_at)
-    table["low"], table["high"] = raw[base].min(axis=0), raw[base].max(axis=0)
+    table["low"], table["high"] = _range(raw[base])
     for name, (low, high) in (bounds or {}).items():
-        if not low < high or tree.find(name, "bounds") in tree.subsystems:
+        if not -np.inf < low < high < np.inf or tree.find(name, "bounds") in tree.subsystems:
             raise DataError(
                 f"bounds for {name} must be an indicator's lowest, then highest, value."
             )
         table.loc[table["indicator"] == tree.find(name, "bounds"), ["low", "high"]] = low, high
     unclipped = _scaled(raw, table)
     scaled = unclipped.clip(0, 1)
-    varies = np.ptp(scaled[base], axis=0) > 0
+    varies = np.ptp(scaled[base], axis=0) > _ROUNDING
     weight, consistency = np.zeros(len(table)), None
     if isinstance(weights, Mapping):
         weight = given_weights(tree, weights)
@@ -120,7 +121,7 @@ def composite_index(
     table["subsystem"] = [tree.parent[name] for name in tree.indicators]
     table["subsystem"] = table["subsystem"].replace(WHOLE, "")
     means = pd.DataFrame(raw, columns=tree.indicators).groupby(keys.period_codes).mean()
-    beyond = int((np.abs(unclipped - scaled) > 1e-12).sum())
+    beyond = int((np.abs(unclipped - scaled) > _ROUNDING).sum())
     how = (
         "given"
         if isinstance(weights, Mapping)
@@ -158,6 +159,8 @@ def _indicators(
                     raise DataError(f"{label} is named twice among the indicators. Keep one.")
                 rows[label] = (label, direction, target[name] if direction == "target" else np.nan)
                 columns.append(numbers(frame, label, keys.describe))
+    if not np.isfinite(list(target.values())).all():
+        problems.add("Each target must be a finite number.")
     if not any(kinds.values()):
         problems.add("There is no indicator. Name some as positive, negative or target.")
     problems.raise_any()
@@ -169,11 +172,19 @@ def _base_rows(keys: Keys, frozen_at: int | str | None) -> Flags:
     if frozen_at is None:
         return np.ones(len(keys), bool)
     labels = [str(period).removesuffix(".0") for period in keys.periods]
+    if str(frozen_at) not in labels and keys.yearly:  # dates, or labels such as "2015年"
+        labels = [f"{year:.0f}" for year in keys.times]
     if keys.period is None or str(frozen_at) not in labels:
         raise DataError(f"frozen_at must be one of the table's periods, and {frozen_at} is not.")
     if len(labels) > 1:
         keys.require_time_order("Freezing the bounds")
     return keys.period_codes <= labels.index(str(frozen_at))
+
+
+def _range(raw: Floats) -> tuple[Floats, Floats]:
+    """Each column's bounds. Scaling would blow a constant's rounding error up to 0 and 1."""
+    low, high = raw.min(axis=0), raw.max(axis=0)
+    return low, np.where(high - low > _ROUNDING * np.abs(high), high, low)
 
 
 def _scaled(raw: Floats, table: pd.DataFrame) -> Floats:

@@ -17,6 +17,7 @@ from ecofrontier.data.result import Result
 from ecofrontier.lp.problem import Floats
 
 Formula = Literal["classic", "corrected"]
+_ROUNDING = 1e-9  # by which a computed score can pass 0 or 1
 GRADES = (
     "extreme imbalance",
     "severe imbalance",
@@ -116,13 +117,19 @@ def _levels(frame: pd.DataFrame, keys: Keys, systems: Names, rescale: Names) -> 
         with problems.collect():
             label = find_column(frame, name, "systems")
             values = numbers(frame, label, keys.describe)
-            levels[label] = values = (
-                values / values.max() if label in shrunk and values.max() > 0 else values
-            )
-            outside = (values < 0) | (values > 1)
+            if label in levels:
+                raise DataError(f"{label} is named twice among the systems. Keep one.")
+            if label in shrunk and values.min() >= -_ROUNDING and values.max() > 0:
+                values = values / values.max()
+            levels[label] = values.clip(0, 1)
+            outside = np.abs(values - levels[label]) > _ROUNDING
             if outside.any():
                 fix = f'To divide it by its maximum, set rescale = ["{label}"].'
-                fix = fix if values.min() >= 0 else "Scale it from 0 to 1 with composite_index."
+                fix = (
+                    fix
+                    if values.min() >= -_ROUNDING
+                    else "Scale it from 0 to 1 with composite_index."
+                )
                 where = cells(outside, keys.describe, values.item)
                 raise DataError(f"{label} lies outside 0 to 1 {where}. {fix}")
     problems.raise_any()

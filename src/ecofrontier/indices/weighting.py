@@ -102,7 +102,7 @@ def ahp_weights(tree: Hierarchy, comparisons: Sequence[Comparison]) -> tuple[Flo
     for first, second, _ in comparisons:
         if len({tree.parent[tree.find(name, "comparisons")] for name in (first, second)}) > 1:
             raise DataError(f"{first} and {second} are not members of one subsystem.")
-    importance, ratios = {}, {}
+    importance, ratios = dict[str, float](), dict[str, float]()
     for name in (WHOLE, *tree.subsystems):
         members = tree.children(name)
         weights, ratios[name] = priorities(comparison_matrix(members, comparisons))

@@ -20,7 +20,8 @@ def section(result: CompositeIndex) -> Section:
     if keys.period is not None:
         obstacles = obstacles[obstacles[keys.period] == keys.periods[scores.latest_code(keys)]]
     barriers = obstacles.groupby("indicator")["obstacle"].mean().nlargest(12)
-    worst = obstacles.sort_values("obstacle").groupby(keys.unit)["indicator"].last()
+    real = obstacles[obstacles["obstacle"] > 0].sort_values("obstacle", kind="stable")
+    worst = real.groupby(keys.unit, observed=True)["indicator"].last()
     findings = [
         f"The mean index{when} is {last['value'].mean():.3f}, on a scale from 0 to 1."
         + scores.since_the_start(rows, keys, "index"),
@@ -53,7 +54,7 @@ def section(result: CompositeIndex) -> Section:
                 "Mean obstacle degree",
                 ".1%",
             ),
-            "An indicator's share of the gap between a unit's index and 1.",
+            "An indicator's share of the gap between a unit's weighted sum and 1.",
         ),
         Table(
             "Indicators and weights",
