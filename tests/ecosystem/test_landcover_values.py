@@ -143,3 +143,32 @@ def test_esv_and_shdi_are_outputs_in_a_study(tmp_path):
     built = table("landcover_areas").query("code == 8").groupby("year")["hectares"].sum()
     assert built[2023] / built[2014] == approx((1 + landscape.URBAN_GROWTH) ** 9, rel=0.03)
     assert "Landscape diversity" in (tmp_path / "out/report.html").read_text("utf-8")
+
+
+def test_the_unit_may_be_called_code(raster):
+    zones = geopandas.GeoDataFrame({"code": [110000]}, geometry=[ROW], crs=6933)
+    result = ef.landcover({2020: raster([[2] * 4])}, zones=zones, unit="code", legend="clcd")
+    assert result.areas[["code", "class_code"]].to_numpy().tolist() == [[110000, 2]]
+    assert "largest class is Forest" in section_for(result).findings[1]
+
+
+def test_a_study_needs_no_table_and_takes_its_own_legend_and_values(raster, tmp_path):
+    raster([[1, 1, 1, 2]])
+    geopandas.GeoDataFrame({"city": ["大同"]}, geometry=[ROW], crs=6933).to_file(
+        tmp_path / "m.gpkg"
+    )
+    (tmp_path / "values.csv").write_text("ecosystem,value\nfield,10\nwood,100\n")
+    study = """
+    [data]
+    unit = "city"
+    regions = "m.gpkg"
+    [landcover]
+    rasters = { 2020 = "a.tif" }
+    legend = { 1 = "field", 2 = "wood" }
+    values = "values.csv"
+    correction = { "大同" = 2 }
+    """
+    (tmp_path / "study.toml").write_text(study, "utf-8")
+    ef.run_study(tmp_path / "study.toml", out=tmp_path / "out")
+    table = pd.read_csv(tmp_path / "out/tables/landcover_indicators.csv")
+    assert table[["city", "year", "esv"]].to_numpy().tolist() == [["大同", 2020, 260]]

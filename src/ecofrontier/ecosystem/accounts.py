@@ -52,6 +52,9 @@ class Accounts:
         return self.hectares * self.worth.sum(axis=1).to_numpy() * self.corrections[:, None, None]
 
     def _table(self, zones: Any, years: Any, **columns: Any) -> pd.DataFrame:
+        # Regions are often identified by a column called code, which keeps its name.
+        renamed = {self.unit: f"class_{self.unit}"} if self.unit in ("code", "label") else {}
+        columns = {renamed.get(name, name): values for name, values in columns.items()}
         return labelled({self.unit: self.units.take(zones), self.period: years}, columns)
 
     def _of_classes(self, column: str, positions: Any) -> Any:

@@ -238,16 +238,17 @@ XIE_EQUIVALENTS = {
         (0.06, 0.09, 0.82, 1.14, 1.06, 0.69, 0.25, 0.96, 0.56, 4.73, 0.05, 0.01, 1.89, 0.09),
 }
 # fmt: on
-# A class that does not say which kind it is gets the mean of the kinds.
+# A class that does not say which kind it is gets the mean of the kinds. Paddy, which uses much
+# water and is rare in most of the world, counts only where a legend tells it apart.
 KINDS = {
-    "cropland": ("dry_land", "paddy"),
+    "cropland": ("dry_land",),
     "forest": ("coniferous", "mixed_forest", "broadleaf"),
     "grassland": ("steppe", "shrub_grass", "meadow"),
 }
 
 # Dollars a hectare and year by biome, in the 1997 and 2014 papers, and the ecosystems of each.
 COSTANZA_BIOMES = (
-    ((92, 5_567), ("cropland", *KINDS["cropland"])),
+    ((92, 5_567), ("cropland", "dry_land", "paddy")),
     ((969, 3_800), ("forest", *KINDS["forest"])),
     ((232, 4_166), ("grassland", "shrub", *KINDS["grassland"])),
     ((14_785, 140_174), ("wetland",)),

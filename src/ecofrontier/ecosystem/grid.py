@@ -1,7 +1,8 @@
 """A lattice of cells on the earth, and the size of its cells on the ground."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -32,17 +33,18 @@ class Grid:
         t = self.transform
         return t.a * columns + t.b * rows + t.c, t.d * columns + t.e * rows + t.f
 
+    def coordinates_in(self, other: "Grid", columns: Any, rows: Any) -> tuple[Floats, Floats]:
+        """Where cells here lie in the other grid's CRS."""
+        x, y = self.coordinates_of(columns, rows)
+        return (x, y) if self.shares_crs(other.crs) else projection(self.crs, other.crs)(x, y)
+
     def place(self, other: "Grid", window: Window) -> tuple[Window, bool]:
         """The window here that holds `other`'s window, and whether their cells are the same."""
-        from pyproj import Transformer
-
         top, left, height, width = window
         same = self.shares_crs(other.crs)
         steps = np.linspace(0, 1, 2 if same else 33)
         across, down = np.meshgrid(width * steps, height * steps)
-        x, y = other.coordinates_of(left + across, top + down)
-        if not same:
-            x, y = Transformer.from_crs(other.crs, self.crs, always_xy=True).transform(x, y)
+        x, y = other.coordinates_in(self, left + across, top + down)
         seen = np.isfinite(x) & np.isfinite(y)
         if not seen.any():
             return (0, 0, 0, 0), False
@@ -88,8 +90,6 @@ class Grid:
 
     def ground_hectares(self, columns: Floats, rows: Floats) -> Floats:
         """The area on the ellipsoid of cells centred here, or NaN off the earth."""
-        from pyproj import Transformer
-
         if self.in_degrees:
             above, below = (self.hectares_from_equator(rows + half) for half in (-0.5, 0.5))
             return np.abs(above - below)
@@ -99,7 +99,7 @@ class Grid:
             np.stack([rows, rows, rows - 0.5, rows + 0.5]),
         )
         earth = self.crs.geodetic_crs
-        angles = np.array(Transformer.from_crs(self.crs, earth, always_xy=True).transform(x, y))
+        angles = np.array(projection(self.crs, earth)(x, y))
         lon, lat = np.where(np.isinf(angles), np.nan, angles)
         lon, lat = (angle * earth.axis_info[0].unit_conversion_factor for angle in (lon, lat))
         normal = radius / np.sqrt(1 - (e * np.sin(lat)) ** 2)
@@ -129,6 +129,14 @@ class Grid:
         sizes[np.isnan(sizes)] = np.nanmean(sizes)
         middles = [(places[:, 1] + 0.5) / height, (places[:, 2] + places[:, 3]) / 2 / width]
         return map_coordinates(sizes, knots * np.array(middles), order=1, mode="nearest")
+
+
+@lru_cache(maxsize=64)
+def projection(old: Any, new: Any) -> Callable[..., Any]:
+    """The map from x and y in one CRS to x and y in another."""
+    from pyproj import Transformer
+
+    return Transformer.from_crs(old, new, always_xy=True).transform
 
 
 def overlap(first: Window, second: Window) -> Window | None:

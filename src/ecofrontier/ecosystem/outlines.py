@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from ecofrontier.ecosystem.grid import Grid, Window
+from ecofrontier.ecosystem.grid import Grid, Window, projection
 from ecofrontier.ecosystem.kernels.coverage import Runs, runs_in
 from ecofrontier.lp.problem import Floats, Integers
 
 _STRAIGHT = 1000.0  # metres: an edge this short is straight in any CRS
 _UNSEEN_BEND = 0.1  # cells: the raster cannot tell an edge that bends less from a straight one
+_BATCH = 2**15
 _EARTH_RADIUS = 6.371e6
 _SNAP = 1e-7  # cells: a border drawn along a cell's side must not take a sliver of the next
 
@@ -24,9 +25,10 @@ class Outlines:
         if len(lost):
             kept = ~np.isin(ring_zones, lost)[rings]
             points, rings = points[kept], rings[kept]
-        points = np.column_stack(grid.cells_of(*points.T))
-        whole = np.rint(points)
-        np.copyto(points, whole, where=np.abs(points - whole) < _SNAP)
+        for first in range(0, len(points), _BATCH):  # in place, to spare memory
+            batch = points[first : first + _BATCH]
+            cells = np.column_stack(grid.cells_of(*batch.T))
+            batch[:] = np.where(np.abs(cells - np.rint(cells)) < _SNAP, np.rint(cells), cells)
 
         (x, y), joined = points.T, rings[1:] == rings[:-1]
         sweeps = np.bincount(rings[1:], joined * (y[1:] + y[:-1]) / 2 * np.diff(x), len(outer))
@@ -82,10 +84,8 @@ def _rings(shapes: Any) -> tuple[Floats, Integers, Integers, Any]:
 
 def _reprojected(points: Floats, rings: Integers, old: Any, grid: Grid) -> tuple[Floats, Integers]:
     """Points move as in GIS programs, and edges that would bend noticeably get more of them."""
-    from pyproj import Transformer
-
     new = grid.crs
-    move = Transformer.from_crs(old, new, always_xy=True).transform
+    move = projection(old, new)
     metres = old.axis_info[0].unit_conversion_factor * (_EARTH_RADIUS if old.is_geographic else 1)
     steps = np.diff(points, axis=0, append=points[-1:])
     steps[np.diff(rings, append=-1) != 0] = 0

@@ -9,14 +9,14 @@ import numpy as np
 
 from ecofrontier.data.errors import DataError, listing
 from ecofrontier.ecosystem.grid import TOLERATED_DISTORTION, Window, hull, overlap
-from ecofrontier.ecosystem.kernels import counting, coverage
+from ecofrontier.ecosystem.kernels import counting, coverage, sampling
 from ecofrontier.ecosystem.legends import Legend
 from ecofrontier.ecosystem.outlines import Outlines
 from ecofrontier.ecosystem.rasters import Mosaic, Tile
 from ecofrontier.lp.parallel import spread
 from ecofrontier.lp.problem import Floats, Integers
 
-WINDOW_SIDE = 2048
+WINDOW_SIDE = 1024
 Pair = tuple[int, int]  # of years
 
 
@@ -57,8 +57,8 @@ class _Sweep:
             keys, areas = map(np.concatenate, zip(*(p[0][pair] for p in parts), strict=True))
             keys, positions = np.unique(keys, return_inverse=True)
             where = np.unravel_index(keys, (len(self.names), size, size))
-            areas = np.bincount(positions, areas)
-            changes[pair] = Changes(where[0], where[1], where[2], areas)
+            sums: Any = np.bincount(positions, areas)
+            changes[pair] = Changes(where[0], where[1], where[2], sums)
         zones, cells = map(np.concatenate, zip(*(p[1:] for p in parts), strict=True))
         cells = np.bincount(zones, cells, len(self.names))
         whole = np.bincount(changes[pairs[0]].zones, changes[pairs[0]].hectares, len(self.names))
@@ -72,8 +72,8 @@ class _Sweep:
         """Whole blocks of the file, so that each is decoded once."""
         tall, wide = self.base.block
         wide *= max(1, round(WINDOW_SIDE / wide))
-        tall = max(1, WINDOW_SIDE**2 // wide // tall) * min(tall, 4 * WINDOW_SIDE**2 // wide + 1)
-        extent = hull([extent for mosaic in self.mosaics.values() for extent in mosaic.extents])
+        tall = max(1, WINDOW_SIDE**2 // wide // tall) * min(tall, 64 * WINDOW_SIDE**2 // wide + 1)
+        extent = hull([extent for year in self.years for extent in self.mosaics[year].extents])
         top, left, height, width = extent
         corners = product(
             range(top // tall * tall, top + height, tall),
@@ -161,6 +161,8 @@ class Overlay:
 
     def count(self) -> Counts:
         coverage.compiled(), counting.compiled()  # on this thread, which can announce it
+        if not all(all(m.aligned) for sweep in self._sweeps for m in sweep.mosaics.values()):
+            sampling.compiled()
         zones, size = len(self._shapes), self._legend.unknown
         hectares = np.zeros((zones, len(self._years), size))
         whole, changes = np.zeros((zones, len(self._years))), {}

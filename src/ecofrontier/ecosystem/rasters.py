@@ -15,6 +15,7 @@ import numpy as np
 
 from ecofrontier.data.errors import DataError, listing
 from ecofrontier.ecosystem.grid import Grid, Window, overlap
+from ecofrontier.ecosystem.kernels import sampling
 from ecofrontier.ecosystem.legends import NO_DATA, Legend
 
 Files = str | Path | Sequence[str | Path]
@@ -87,39 +88,21 @@ class Mosaic:
     def _parts(self, window: Window) -> Iterator[tuple[Tile, bool, Window, Window]]:
         """Each tile that meets the window, with where it does so on the grid and in the tile."""
         for tile, extent, aligned in zip(self.tiles, self.extents, self.aligned, strict=True):
-            if aligned and (part := overlap(window, extent)):
+            part = overlap(window, extent)
+            if part and aligned:
                 yield tile, True, part, (part[0] - extent[0], part[1] - extent[1], *part[2:])
-            elif not aligned and (part := overlap(window, extent)):
-                source = overlap(tile.grid.place(self._grid, part)[0], tile.extent)
-                if source:
-                    yield tile, False, part, source
+            elif part and (source := overlap(tile.grid.place(self._grid, part)[0], tile.extent)):
+                yield tile, False, part, source
 
     def _resampled(self, classes: Any, grid: Grid, source: Window, target: Window) -> Any:
         """The class at the centre of each cell of the target."""
-        from pyproj import Transformer
-
-        cells = np.zeros(target[2:], np.uint8)
-        projection = None
-        if not grid.shares_crs(self._grid.crs):
-            projection = Transformer.from_crs(self._grid.crs, grid.crs, always_xy=True)
-        across, step = target[1] + 0.5 + np.arange(target[3]), 1 + 2**16 // target[3]
-        # Projecting every 16th cell of a row, and the last, places the others to a tiny fraction.
-        knots = np.append(across[:-1:16], across[-1]) if len(across) > 1 else across
-        below = np.minimum(np.arange(target[3]) // 16, max(len(knots) - 2, 0))
-        above = np.minimum(below + 1, len(knots) - 1)
-        share = (across - knots[below]) / np.maximum(knots[above] - knots[below], 1)
-        for first in range(0, target[2], step):
-            down = target[0] + 0.5 + np.arange(first, min(first + step, target[2]))
-            x, y = self._grid.coordinates_of(*np.meshgrid(knots, down))
-            x, y = projection.transform(x, y) if projection else (x, y)
-            with np.errstate(invalid="ignore"):
-                columns, rows = (
-                    known[:, below] + share * (known[:, above] - known[:, below]) - origin
-                    for known, origin in zip(grid.cells_of(x, y), source[1::-1], strict=True)
-                )
-            inside = (rows >= 0) & (rows < source[2]) & (columns >= 0) & (columns < source[3])
-            picked = classes[rows[inside].astype(int), columns[inside].astype(int)]
-            cells[first : first + step][inside] = picked
+        top, left, height, width = target
+        knots = np.arange(0, width + sampling.KNOT_STEP, sampling.KNOT_STEP)
+        centres = np.meshgrid(left + 0.5 + knots, top + 0.5 + np.arange(height))
+        with np.errstate(invalid="ignore"):  # points off the earth become NaN, and so no data
+            columns, rows = grid.cells_of(*self._grid.coordinates_in(grid, *centres))
+        cells = np.zeros((height, width), np.uint8)
+        sampling.compiled()(classes, columns - source[1], rows - source[0], cells)
         return cells
 
 

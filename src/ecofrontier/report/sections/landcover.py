@@ -18,7 +18,7 @@ _HECTARES = 100  # in a square kilometre
 def section(result: Landcover) -> Section:
     table = result.indicators
     keys = Keys(table, unit=result.unit, period=result.period)
-    rows = scores.observations(keys, **table.drop(columns=keys.names))
+    rows = scores.observations(keys, **table.iloc[:, 2:])
     years = sorted(table.loc[~table["interpolated"], result.period].unique())
     # Totals follow the regions that are mapped in every year, so that they can be compared.
     steady = table["esv"].notna().groupby(table[result.unit]).all()
@@ -28,8 +28,8 @@ def section(result: Landcover) -> Section:
         kept = frame[frame[result.unit].isin(steady)]
         return kept.groupby([kept[result.period].rename("period"), *by])[column].sum()
 
-    esv, areas = totals(table, [], "esv"), totals(result.areas, ["label"], "hectares") / _HECTARES
-    areas = areas.unstack(fill_value=0)
+    esv, (code, label) = totals(table, [], "esv"), result.areas.columns[2:4]
+    areas = totals(result.areas, [label], "hectares").unstack(fill_value=0) / _HECTARES
     areas = areas[areas.mean().sort_values(ascending=False).index]
     services = totals(result.services, ["service"], "esv").loc[esv.index[-1]]
     services = services.sort_values(ascending=False).rename(lambda n: _words(str(n)))
@@ -43,7 +43,8 @@ def section(result: Landcover) -> Section:
 
     def mapped(column: str, title: str, reading: str, number: str) -> Map:
         shown = rows.assign(value=rows[column])[["label", "period", "value"]]
-        return Map(column, title, shown, [str(year) for year in years], reading, number)
+        drawn = years[::2] if len(years) == 3 else years  # maps come two abreast
+        return Map(column, title, shown, [str(year) for year in drawn], reading, number)
 
     money = f"{result.currency} a year"
     blocks: list[Figure | Map | Table] = [
@@ -56,14 +57,13 @@ def section(result: Landcover) -> Section:
         mapped(
             "shdi",
             "Landscape diversity (SHDI)",
-            "0 is a single class. It rises with the number of classes and with their evenness.",
+            "SHDI is 0 for one kind of cover, and rises with more kinds, more evenly spread.",
             ".2f",
         ),
         _areas_figure(areas),
     ]
     if len(flows):
-        bars = charts.bars(flows.head(_MOST_FLOWS), "km²", ",.1f")
-        bars = bars.encode(y=alt.Y("label:N", title=None, sort=None, axis={"labelLimit": 420}))
+        bars = _bars(flows.head(_MOST_FLOWS), "km²")
         title = f"The largest changes of class, {years[0]} to {years[-1]}"
         reading = "Of land with data in both years. The workbook has each region's whole matrix."
         blocks.append(Figure("transitions", title, bars, reading))
@@ -75,13 +75,22 @@ def section(result: Landcover) -> Section:
             Figure(
                 "services",
                 f"Value by service in {esv.index[-1]}",
-                charts.bars(parts, _words(word + money), ",.2f"),
+                _bars(parts, _words(word + money)),
                 "All regions together." + f" {reading}" * bool((services < 0).any()),
             )
         )
-    weights = totals(result.areas.merge(result.classes, on="code"), ["ecosystem"], "esv")
+    kinds = result.areas[code].map(result.classes.set_index("code")["ecosystem"])
+    weights = totals(result.areas.assign(ecosystem=kinds), ["ecosystem"], "esv")
     blocks += [_regions_table(last, money, years[-1]), _sensitivity_table(weights, esv)]
-    return Section("Land cover and ecosystem value", findings, blocks)
+    return Section("Land cover", findings, blocks)
+
+
+def _bars(frame: pd.DataFrame, title: str) -> alt.Chart:
+    """With room for long class names, and for thousands."""
+    return charts.bars(frame, title, ",.2f").encode(
+        x=alt.X("value:Q", title=title, axis={"tickCount": 8}),
+        y=alt.Y("label:N", title=None, sort=None, axis={"labelLimit": 420}),
+    )
 
 
 def _words(name: str) -> str:
@@ -150,7 +159,7 @@ def _areas_figure(areas: pd.DataFrame) -> Figure:
     long = areas.rename(index=str).rename_axis(columns="label").stack().reset_index(name="value")
     if len(areas) == 1:
         title = f"Area by class in {areas.index[0]}"
-        return Figure("areas", title, charts.bars(long, "km²", ",.1f"), "All regions together.")
+        return Figure("areas", title, _bars(long, "km²"), "All regions together.")
     years = alt.Axis(format="d", values=list(areas.index[:: 1 + len(areas) // 4]), grid=False)
     lines = (
         charts.base(long, height=90, width=150)
