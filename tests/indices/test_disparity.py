@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from scipy.stats import norm
+from scipy.stats import norm, variation
 
 import ecofrontier as ef
 
@@ -90,6 +90,17 @@ def test_beta_agrees_with_statsmodels():
     design = np.column_stack([logs[:, :-1].ravel(), early["x"], np.tile(np.eye(7), (40, 1))])
     fit = sm.OLS(np.diff(logs).ravel(), design).fit()
     assert found.loc["conditional beta", "estimate"] == pytest.approx(fit.params[0])
+
+
+def test_sigma_is_the_spread_in_each_period_and_its_change_has_the_jackknife_error():
+    rows = panel()
+    found = ef.disparity(rows, group="side", **KEYS)
+    wide = rows["y"].to_numpy().reshape(40, 8)
+    own = found.sigma[found.sigma["side"] == 1]
+    np.testing.assert_allclose(own["variation"], variation(wide[1::3]))
+    np.testing.assert_allclose(own["log_deviation"], np.log(wide[1::3]).std(axis=0))
+    changes = [np.diff(variation(np.delete(wide, k, 0))[[0, -1]]) for k in range(40)]
+    assert found.convergence["std_error"][0] == pytest.approx(np.sqrt(39 * np.var(changes)))
 
 
 def test_the_speed_of_convergence_is_recovered_from_years_with_gaps():

@@ -11,6 +11,9 @@ systems = ["composite_index.ecology", "composite_index.economy"]
 
 [disparity]
 value = "coordination.coordination"
+
+[autocorrelation]
+value = "coordination.coordination"
 """
 PROVINCES = """
 [data]
@@ -68,4 +71,5 @@ def test_a_real_table_gives_the_whole_study(text, units, shared, tmp_path):
     np.testing.assert_allclose(found.gini["total"], ginis)
     assert found.spatial_transitions["count"].sum() > 0.9 * found.transitions["count"].sum()
     assert any("take the nearest unit" in note for note in found.notes)
+    assert results["autocorrelation"].moran["year"].tolist() == ginis.index.tolist()
     assert "Moves between classes" in (tmp_path / "out" / "report.html").read_text("utf-8")

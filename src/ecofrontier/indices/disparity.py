@@ -193,17 +193,22 @@ def _density_table(
 
 
 def _sigma_table(keys: Keys, values: Floats, sets: dict[Any, Any]) -> pd.DataFrame:
-    table = pd.DataFrame({"value": values, "log": np.log(np.where(values > 0, values, np.nan))})
-    parts = []
-    for code, among in enumerate(sets.values()):
-        periods = table[among].groupby(keys.period_codes[among])
-        spread, counts, mean = periods.std(ddof=0), periods.count(), periods["value"].mean()
-        columns = {"group": code, "units": counts["value"], "mean": mean}
-        variation = spread["value"] / mean.where(mean > 0, 1)
-        logs = spread["log"].where(counts["log"] == counts["value"])
-        parts.append(pd.DataFrame(columns | {"variation": variation, "log_deviation": logs}))
-    periods = pd.concat(parts).groupby(level=0)
-    return _by_period(keys, {code: dict(part.items()) for code, part in periods}, list(sets))
+    rows = [np.flatnonzero(among) for among in sets.values()]
+    every, sizes = np.concatenate(rows), [len(each) for each in rows]
+    cell = keys.period_codes[every] * len(sets) + np.repeat(range(len(sets)), sizes)
+    cell, found = pd.factorize(cell, sort=True)
+    units = np.bincount(cell)
+
+    def moments(column: Floats) -> tuple[Floats, Floats]:
+        mean = np.bincount(cell, column) / units
+        return mean, np.sqrt(np.bincount(cell, (column - mean[cell]) ** 2) / units)
+
+    mean, deviation = moments(values[every])
+    logs = moments(np.log(np.where(values > 0, values, np.nan))[every])[1]
+    labels = {keys.period: keys.periods.take(found // len(sets))} if keys.period else {}
+    labels[keys.group or "group"] = pd.Index(list(sets)).take(found % len(sets))
+    spread = {"variation": deviation / np.where(mean > 0, mean, 1), "log_deviation": logs}
+    return labelled(labels, {"units": units, "mean": mean} | spread)
 
 
 def _notes(

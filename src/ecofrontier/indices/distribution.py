@@ -1,7 +1,7 @@
 """How unequal one period's values are, and their density. Values are sorted and not negative."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.fft import dct, idct
 from scipy.special import xlogy
 
 from ecofrontier.lp.problem import Floats, Integers
@@ -88,15 +88,20 @@ def densities(samples: list[Floats], floor: float) -> tuple[Floats, Floats]:
     low, high = min(s[0] for s in samples), max(s[-1] for s in samples)
     margin = 3 * max(widths) or 0.05 * (high - low or abs(high) or 1)
     edges = np.linspace(max(low - margin, floor), high + margin, POINTS * _FINER + 1)
-    step, curves = edges[1] - edges[0], []
-    for sample, width in zip(samples, widths, strict=True):
-        binned = np.histogram(sample, edges)[0] / (len(sample) * step)
-        smooth = gaussian_filter1d(binned, max(width / step, 1), mode="reflect")
-        curves.append(smooth.reshape(POINTS, _FINER).mean(axis=1))
-    return edges[_FINER // 2 :: _FINER], np.array(curves)
+    binned = np.array(
+        [np.diff(s.searchsorted(edges[1:-1]), prepend=0, append=len(s)) for s in samples]
+    )
+    # On a cosine transform, smoothing with reflection at the ends is one multiplication.
+    step = edges[1] - edges[0]
+    frequencies = np.pi * np.arange(POINTS * _FINER) / (POINTS * _FINER)
+    damping = np.exp(-0.5 * np.outer(np.maximum(np.array(widths) / step, 2), frequencies) ** 2)
+    smooth = idct(dct(binned / binned.sum(axis=1, keepdims=True) / step) * damping)
+    return edges[_FINER // 2 :: _FINER], smooth.reshape(-1, POINTS, _FINER).mean(axis=2).clip(0)
 
 
 def _bandwidth(sample: Floats) -> float:
-    quartiles = np.ptp(np.quantile(sample, [0.25, 0.75])) / 1.34
+    last = len(sample) - 1
+    lower, upper = np.interp([last / 4, 3 * last / 4], np.arange(len(sample)), sample)
+    quartiles = (upper - lower) / 1.34
     spread = sample.std(ddof=1) if sample[-1] > sample[0] else 0.0
     return float(0.9 * min(spread, quartiles or spread) * len(sample) ** -0.2)

@@ -9,6 +9,8 @@ from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Map, Section, Table, label_text
 
 _MOST_PANELS = 16
+# SI prefixes are for large numbers only: they would write 0.5 as 500m.
+_TICK = "format(datum.value, abs(datum.value) < 1000 ? '.4~r' : '~s')"
 
 
 def section(result: CompositeIndex) -> Section:
@@ -111,7 +113,7 @@ def _indicators_figure(result: CompositeIndex) -> list[Figure]:
                 "value:Q",
                 title=None,
                 scale=alt.Scale(zero=False),
-                axis=alt.Axis(tickCount=3, format="~s"),
+                axis=alt.Axis(tickCount=3, labelExpr=_TICK),
             ),
             tooltip=["indicator:N", "period:O", alt.Tooltip("value:Q", format=",.4~r")],
             facet=alt.Facet(
