@@ -86,3 +86,9 @@ def test_travel_times_may_differ_by_direction():
 def test_names_that_nearly_match_the_map_are_listed():
     with pytest.raises(DataError, match='"太原" = "太原市"'):
         locate(chinese(), "名称", ["太原", *NAMES[1:]])
+
+
+def test_a_pair_with_two_distances_is_refused():
+    hours = pd.DataFrame({"a": list("AAB"), "b": list("BBC"), "hours": [1, 2, 3]})
+    with pytest.raises(DataError, match="A to B has several"):
+        locate(hours, "id", list("ABC"))

@@ -68,3 +68,10 @@ def test_a_study_explains_another_steps_score_year_by_year(tmp_path):
     found = results["geodetector"].factors.query("year == 2023 and factor == 'stage'")
     assert found["q"].item() == pytest.approx(1 - within / frame["score"].var())
     assert (tmp_path / "figures/geodetector_interactions.svg").exists()
+
+
+def test_row_order_moves_no_p_value_when_scores_tie():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"y": random.uniform(0.5, 1.5, 40).clip(max=1), "z": random.random(40)})
+    a, b = (ef.geodetector(f, y="y", factors="z").factors for f in (frame, frame[::-1]))
+    pd.testing.assert_frame_equal(a, b)

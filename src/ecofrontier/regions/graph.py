@@ -216,6 +216,12 @@ def _from_table(table: pd.DataFrame, unit: str, names: list[str]) -> Regions:
     start, end = (pd.Index(names).get_indexer(side) for side in sides)
     both = (start >= 0) & (end >= 0)
     lengths = values(table[both], table.columns[2]) if table.shape[1] == 3 else None
+    if lengths is not None:
+        pairs = pd.DataFrame({"start": start[both], "end": end[both], "length": lengths})
+        repeated = pairs.duplicated(["start", "end"]) & ~pairs.duplicated()
+        if repeated.any():
+            a, b = pairs.loc[repeated, ["start", "end"]].iloc[0]
+            raise DataError(f"{names[a]} to {names[b]} has several distances. Keep one.")
     return Regions(names, ties=(start[both], end[both], lengths), notes=notes)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from itertools import pairwise
+from itertools import cycle, pairwise
 from typing import Any
 
 import altair as alt
@@ -36,7 +36,8 @@ def choropleth(block: Map, boundaries: Boundaries) -> Figure:
     ]
     width = charts.WIDTH + 100 if len(shown) == 1 else charts.WIDTH // 2 + 50
     size = {"width": width, "height": round(width * min(aspect, 0.85))}
-    if len(rows[rows["period"].isin(shown)]) < len(features) * len(shown):
+    drawn = rows["period"].isin(shown) & rows["label"].isin(list(centres))
+    if drawn.sum() < len(features) * len(shown):
         colours[_NO_DATA] = _GREY
     scale = alt.Scale(domain=list(colours), range=list(colours.values()))
     number: dict[str, Any] = (
@@ -56,7 +57,7 @@ def choropleth(block: Map, boundaries: Boundaries) -> Figure:
                     "kind:N",
                     title=None,
                     scale=scale,
-                    legend=alt.Legend(symbolType="square", columns=6),
+                    legend=alt.Legend(symbolType="square", columns=7),
                 ),
                 tooltip=["name:N", alt.Tooltip("value:Q" if number else "value:N", **number)],
             )
@@ -97,14 +98,14 @@ def _classes(values: pd.Series, block: Map) -> tuple[pd.Series, dict[str, str]]:
     """Each value's class, and the classes' colours. Quantiles keep extremes from setting breaks."""
     if values.dtype.kind not in "fiu" or values.empty:
         return values, dict(
-            block.colours or zip(sorted(values.unique()), charts.COLOURS, strict=False)
+            block.colours or zip(sorted(values.unique()), cycle(charts.COLOURS), strict=False)
         )
     breaks = values.quantile([0.2, 0.4, 0.6, 0.8]).to_numpy()
     if block.centre is not None:
         far = np.quantile(np.abs(values - block.centre), 0.9) or 1.0
         breaks = block.centre + far * np.array([-0.6, -0.2, 0.2, 0.6])
     # The breaks are the numbers that the legend shows.
-    texts = [format(edge, block.number) for edge in breaks]
+    texts = _break_texts(breaks, block.number)
     edges = {float(t.replace(",", "").rstrip("%")) / (100 if "%" in t else 1): t for t in texts}
     words = list(edges.values())
     labels = [
@@ -114,8 +115,18 @@ def _classes(values: pd.Series, block: Map) -> tuple[pd.Series, dict[str, str]]:
     ]
     palette = _RISING if block.centre is None else _DIVERGING
     shades = [palette[round(i)] for i in np.linspace(0, len(palette) - 1, len(labels))]
-    codes = np.searchsorted(list(edges), values, side="right")
+    codes = np.searchsorted(list(edges), values + 1e-9 * values.abs(), side="right")
     return pd.Series(np.array(labels)[codes], values.index), dict(zip(labels, shades, strict=True))
+
+
+def _break_texts(breaks: np.ndarray, number: str) -> list[str]:
+    """In the format asked for, or with more digits where that would run breaks together."""
+    apart = 1 + (~np.isclose(breaks[1:], breaks[:-1], rtol=1e-4, atol=1e-9)).sum()
+    for style in (number, *(f"z.{digits}{'%' if '%' in number else 'g'}" for digits in (2, 3, 5))):
+        texts = [format(edge, style) for edge in breaks]
+        if len(set(texts)) >= apart:
+            break
+    return texts
 
 
 @lru_cache(maxsize=4)

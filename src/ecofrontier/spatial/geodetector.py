@@ -89,9 +89,9 @@ def geodetector(
 
     parts = defaultdict(list)
     for code, members in usable.items():
-        rows = members[
-            np.argsort(values[members], kind="stable")
-        ]  # so that row order moves no p-value
+        # In an order of their own, so that the table's moves no p-value.
+        ranks = [np.unique(c[members], return_inverse=True)[1] for c in columns.values()]
+        rows = members[np.lexsort([*ranks, values[members]])]
         section = {name: column[rows] for name, column in columns.items()}
         options = [(method, count) for method in methods for count in classes]
         for name, table in _detect(

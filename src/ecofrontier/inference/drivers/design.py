@@ -119,7 +119,8 @@ def _columns_of(panel: Panel, label: str) -> dict[str, Floats]:
         raise DataError(
             f"{label} is missing {cells(column.isna().to_numpy(), panel.keys.describe)}."
         )
-    first, *others = sorted(column.astype(str).unique())
+    column = column.astype(str)
+    first, *others = sorted(column.unique())
     if len(others) >= MOST_CATEGORIES:
         raise DataError(
             f"{label} has {len(others) + 1} categories. The limit is {MOST_CATEGORIES}."

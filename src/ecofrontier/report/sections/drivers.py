@@ -111,7 +111,7 @@ def _spatial_blocks(result: Drivers) -> list[Figure | Table]:
             "spillovers",
             f"{SPATIAL[drawn['method'].iloc[0]]}: the effects of one standard deviation",
             _effects(drawn.assign(method=drawn["effect"])),
-            "Direct is on a region's own score, and indirect on all others'. Bars are 95% intervals.",
+            "Direct is on a region's own score, indirect on all others'. Bars are 95% intervals.",
         ),
         Table(
             "Direct, indirect and total effects",
