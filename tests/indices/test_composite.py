@@ -145,3 +145,9 @@ def test_bounds_freeze_at_a_year_however_the_periods_are_written(years):
     rows = pd.DataFrame({"city": list("ABAB"), "year": np.repeat(years, 2), "a": [0, 4, 1, 8]})
     index = ef.composite_index(rows, positive="a", frozen_at=2020, **KEYS)
     assert index.scores["score"].tolist() == [0, 1, 0.25, 1]
+
+
+def test_an_indicator_that_changes_its_meaning_is_named():
+    rows = pd.DataFrame({"city": "A", "year": range(2015, 2020), "parks": [11, 12, 13, 98, 99]})
+    index = ef.composite_index(rows.assign(gdp=range(5)), positive=["parks", "gdp"], **KEYS)
+    assert len(index.notes) == 1 and "parks jumps from 13 to 98 in 2018" in index.notes[0]

@@ -23,6 +23,9 @@ unit = "adcode"
 period = "year"
 zero_is_missing = true
 
+[filter_rows]
+keep = "year <= 2017"  # later, the source's column of green space holds something else
+
 [drop_incomplete]
 
 [composite_index]

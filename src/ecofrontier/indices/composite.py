@@ -27,6 +27,7 @@ from ecofrontier.lp.problem import Flags, Floats
 
 _METHODS = {"sum": "weighted sum", "topsis": "TOPSIS"}
 _ROUNDING = 1e-12
+_FEWEST_FOR_BREAKS = 5  # periods: with fewer, a steady trend can move half the range in one
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -132,7 +133,8 @@ def composite_index(
         settings={"positive": as_names(positive), "negative": as_names(negative), "target": target}
         | {"subsystems": subsystems, "weights": weights, "comparisons": comparisons}
         | {"method": method, "frozen_at": frozen_at, "bounds": bounds},
-        notes=_notes(table["indicator"][idle].tolist(), beyond, consistency),
+        notes=_notes(table["indicator"][idle].tolist(), beyond, consistency)
+        + _breaks(keys, means, table),
         scores=keys.table({WHOLE: columns[WHOLE], "rank": rank} | columns),
         weights=table,
         obstacles=_obstacles(keys, table, scaled),
@@ -212,6 +214,22 @@ def _obstacles(keys: Keys, table: pd.DataFrame, scaled: Floats) -> pd.DataFrame:
     columns = {name: table[name].array.take(indicators) for name in ("indicator", "subsystem")}
     degree = shortfall / np.where(total > 0, total, np.inf)
     return keys.table(columns | {"obstacle": degree.ravel(), "scaled": scaled.ravel()}, rows)
+
+
+def _breaks(keys: Keys, means: pd.DataFrame, table: pd.DataFrame) -> tuple[str, ...]:
+    """Notes on indicators that seem to change their meaning, and so would swamp every trend."""
+    if len(means) < _FEWEST_FOR_BREAKS:
+        return ()
+    notes = []
+    for name, low, high in table[["indicator", "low", "high"]].to_numpy():
+        levels = means[name].to_numpy()
+        at = int(np.abs(np.diff(levels)).argmax())
+        if abs(levels[at + 1] - levels[at]) > (high - low) / 2 > 0:
+            notes.append(
+                f"The mean of {name} jumps from {levels[at]:.4g} to {levels[at + 1]:.4g} in "
+                f"{keys.periods[at + 1]}, over half its range. Check that it is measured alike."
+            )
+    return tuple(notes)
 
 
 def _notes(constant: list[str], beyond: int, consistency: pd.DataFrame | None) -> tuple[str, ...]:
