@@ -242,3 +242,17 @@ def test_a_study_gives_spatial_models_its_regions(tmp_path, model, figures):
     section = section_for(ef.run_study(study, out=tmp_path / "out")["drivers"])
     assert len(section.figures) == figures
     assert "The spatial coefficient" in section.findings[2]
+
+
+def test_an_island_does_not_let_a_common_trend_move_rho():
+    y, panel, _ = spatial_truth("lag", 6, 4)
+    shapes = squares(36, 6)
+    shapes.loc[[35], "geometry"] = shapes.loc[[35]].translate(3, 3)
+    weights = Weights(locate(shapes, "city", panel.keys.units))
+    blocks, design = list(weights.blocks(panel.keys, np.isfinite(y))), design_for(panel, "z", True)
+    a, b = (
+        spatial_regression(y + trend * panel.keys.period_codes, design, blocks, "durbin", True)
+        for trend in (0, 10)
+    )
+    assert a.rows == 35 * 4
+    np.testing.assert_allclose(a.coefficients["estimate"], b.coefficients["estimate"], atol=1e-6)

@@ -35,6 +35,11 @@ class Block:
     matrix: Any  # sparse. Each row sums to 1, or to 0 for a unit with no neighbour
     islands: Flags  # the units with no neighbour, before any is given its nearest
 
+    def without_islands(self) -> "Block":
+        tied = np.diff(self.matrix.indptr) > 0
+        matrix = self.matrix[tied][:, tied]
+        return Block(self.units[tied], self.rows[:, tied], matrix, self.islands[tied])
+
 
 @dataclass(frozen=True, eq=False)
 class Weights:
@@ -81,12 +86,12 @@ class Weights:
         matrix.sort_indices()
         return matrix, islands
 
-    def notes(self, blocks: list[Block]) -> list[str]:
+    def notes(self, blocks: list[Block], fate: str = "They stay in, with a lag of 0.") -> list[str]:
         """What the reader must know: units on one side only, repairs, and islands."""
         names = sorted({self.regions.names[u] for b in blocks for u in b.units[b.islands]})
         rule = "Each is tied to its nearest region."
         if self.islands == "keep":
-            rule = 'They stay in, with a spatial lag of 0. islands = "nearest" gives each a tie.'
+            rule = f'{fate} islands = "nearest" gives each a tie.'
         when = " in one period or more" * (len(blocks) > 1)
         note = f"No neighbour{when} for {counted(len(names), 'unit')}: {listing(names, 20)}. {rule}"
         return [*self.regions.notes, *([note] if names else [])]

@@ -145,7 +145,8 @@ def drivers(
     }
     if ties is not None:
         blocks = list(ties.blocks(keys, known))
-        notes += [f"The spatial models' weights are {ties.description}.", *ties.notes(blocks)]
+        notes.append(f"The spatial models' weights are {ties.description}.")
+        notes += ties.notes(blocks, "The spatial models leave those rows out.")
         added, failures = _spatial_tables(scores, design, blocks, models, period_effects)
         notes += failures
         for name, table in added.items():

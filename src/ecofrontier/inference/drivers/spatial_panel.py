@@ -90,6 +90,10 @@ def spatial_regression(
 
     "lag" has rho alone, "error" lambda alone, and "durbin" rho and theta.
     """
+    # An island's lag of 0 would pass for neighbours far below all others, and drag rho to 0.
+    blocks = [block.without_islands() for block in blocks if block.matrix.nnz]
+    if not blocks:
+        raise NoEstimate("no unit has a neighbour in the same period")
     sample = _Sample(design, blocks, period_effects)
     y, factors = scores[sample.rows], design.matrix[sample.rows, design.factors]
     kept = _varying(sample.plain.removed(factors))
@@ -159,7 +163,7 @@ def _estimate(
 
     def score(rho: float) -> float:
         at = state(rho)
-        return moments(at, np.linalg.lstsq(at.x, at.y)[0])[-1]
+        return moments(at, linalg.lstsq(at.x, at.y)[0])[-1]
 
     # Walk uphill from 0, so that the root is a maximum and the nearest one.
     side, inner = (1.0 if score(0.0) > 0 else -1.0), 0.0
@@ -171,7 +175,7 @@ def _estimate(
         raise NoEstimate("its spatial coefficient is not between -1 and 1 (try other weights)")
     rho = optimize.brentq(score, inner, outer, xtol=1e-9)
     below, at, above = around = [state(rho + step) for step in (-_STEP, 0, _STEP)]
-    beta = np.linalg.lstsq(at.x, at.y)[0]
+    beta = linalg.lstsq(at.x, at.y)[0]
     slopes = [moments(at, beta + d) - moments(at, beta - d) for d in _STEP * np.eye(len(beta))]
     slopes.append(moments(above, beta) - moments(below, beta))
     bread = np.linalg.inv(np.column_stack(slopes) / (2 * _STEP))

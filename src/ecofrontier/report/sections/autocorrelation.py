@@ -47,7 +47,7 @@ _COMPASS = (
 
 
 def section(result: Autocorrelation) -> Section:
-    keys, what = result.keys, result.settings["value"]
+    keys, what = result.keys, str(result.settings["value"])
     periods = scores.period_labels(keys)
     labels = dict(zip(keys.periods, periods, strict=True))
 
