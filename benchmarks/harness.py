@@ -37,7 +37,7 @@ class Peers:
     """The interpreter in which the packages of requirements-peers.txt are installed."""
 
     def __init__(self, python: str) -> None:
-        self._python = python
+        self.python = python
 
     def run(self, job: str, **arrays: Any) -> Timed:
         """Time the function of that name in peer_jobs.py."""
@@ -45,7 +45,7 @@ class Peers:
             given, answered = Path(folder, "given.npz"), Path(folder, "answered.npz")
             np.savez(given, **arrays)
             script = Path(__file__).with_name("peer_jobs.py")
-            subprocess.run([self._python, script, job, given, answered], check=True)
+            subprocess.run([self.python, script, job, given, answered], check=True)
             with np.load(answered) as found:
                 return Timed(float(found["seconds"]), found["answer"])
 

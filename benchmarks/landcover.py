@@ -103,7 +103,7 @@ def row(name, peers):
         cells.append(f"{own['megabytes']:.0f} MB")
         if peers is None:
             return [*cells, "not run", "", "", ""]
-        peer = measured(peers._python, folder, "exactextract", *files, "feature-sequential")
+        peer = measured(peers.python, folder, "exactextract", *files, "feature-sequential")
     apart = (np.abs(own["answer"] - peer["answer"]).T / own["answer"].sum(axis=1)).max()
     assert apart < 1e-6, f"the areas differ by {apart:.1e} of a region"
     ratio = f"{peer['seconds'] / own['seconds']:.1f}x"

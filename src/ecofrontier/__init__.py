@@ -31,6 +31,9 @@ if TYPE_CHECKING:
     from ecofrontier.neural.regressor import NetworkRegressor as NetworkRegressor
     from ecofrontier.neural.score_network import score_network as score_network
     from ecofrontier.neural.storage import load as load
+    from ecofrontier.planning.closest import closest_targets as closest_targets
+    from ecofrontier.planning.needs import improvement_types as improvement_types
+    from ecofrontier.planning.payments import incentives as incentives
     from ecofrontier.preparation.capital import capital_stock as capital_stock
     from ecofrontier.preparation.deriving import derive as derive
     from ecofrontier.preparation.dropping import drop_incomplete as drop_incomplete
@@ -82,6 +85,9 @@ _HOMES = {
     "forecast": "forecasting.forecast",
     "scenario": "forecasting.scenario",
     "classify_nodes": "graph.classification",
+    "closest_targets": "planning.closest",
+    "incentives": "planning.payments",
+    "improvement_types": "planning.needs",
     "plot": "report.export",
     "save": "report.export",
     "run_study": "study.runner",

@@ -73,7 +73,7 @@ def bars(frame: pd.DataFrame, title: str, number: str = ".3f") -> alt.Chart:
     chart = base(frame, height=28 * frame["label"].nunique()).mark_bar()
     series = ["series:N"] if "series" in frame else []
     chart = chart.encode(
-        x=alt.X("value:Q", title=title, axis=alt.Axis(format="%" if "%" in number else "~g")),
+        x=alt.X("value:Q", title=title, axis=alt.Axis(format="%" if "%" in number else ",~r")),
         y=alt.Y("label:N", title=None, sort=None),
         tooltip=["label:N", *series, alt.Tooltip("value:Q", format=number)],
     )

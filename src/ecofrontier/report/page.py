@@ -14,6 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ecofrontier import __version__
 from ecofrontier.data.result import Result
 from ecofrontier.regions.boundaries import Boundaries
+from ecofrontier.report.briefs import briefs_for
 from ecofrontier.report.charts import styled
 from ecofrontier.report.section import Figure, Section, Table, number_text
 from ecofrontier.report.sections import section_for
@@ -74,6 +75,7 @@ def page(
         subtitle=subtitle,
         simulated=simulated,
         chapters=chapters,
+        briefs=briefs_for({chapter.name: chapter.result for chapter in chapters}),
         headings=headings,
         library=chart_library(),
         version=__version__,

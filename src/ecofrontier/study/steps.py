@@ -62,7 +62,12 @@ STEPS = {
     "composite_index": Step(offers=("score", "rank"), offers_keys_of="subsystems"),
     "coordination": Step(offers=("coupling", "development", "coordination", "grade")),
     "disparity": Step(),
-    "forecast": Step(),
+    "closest_targets": Step(
+        offers=("distance",), table=lambda result: result.distances, follows=_SAME_SCORES
+    ),
+    "incentives": Step(offers=("merit", "amount"), follows=_SAME_SCORES),
+    "improvement_types": Step(offers=("type",)),
+    "forecast": Step(passes_on=lambda result: result.future),
     "scenario": Step(follows=_SAME_SCORES),
     "classify_nodes": Step(),
     "autocorrelation": Step(),

@@ -78,8 +78,9 @@ class Study:
         frame = self.table
         if results is not None and task.source is not None:
             passes_on = STEPS[self.plan.steps[task.source]].passes_on
-            frame = passes_on(results[task.source]) if passes_on else frame
+            frame = self._grouped(passes_on(results[task.source])) if passes_on else frame
         borrowed = {f"{name}.{column}": (name, column) for name, column in self.plan.borrowed(task)}
+        borrowed = {label: origin for label, origin in borrowed.items() if label not in frame}
         for position, (label, (name, column)) in enumerate(borrowed.items()):
             values = np.random.default_rng(position).uniform(0.1, 0.9, len(frame))
             if results is not None:
@@ -97,6 +98,13 @@ class Study:
             )
         return replace(result, notes=(*result.notes, *notes))
 
+    def _grouped(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Another step's table, with each unit's latest group if it has dropped that column."""
+        unit, group = self.keys["unit"], self.keys["group"]
+        if group is None or group in frame:
+            return frame
+        return frame.join(self.table.groupby(unit)[group].last(), on=unit)
+
     def _call(self, task: Task, frame: pd.DataFrame) -> Any:
         keywords = {
             key: self.folder.read(value) if isinstance(value, FileKeys) else value
@@ -111,6 +119,13 @@ class Study:
             keywords[key] = (
                 read_regions(source, self.data, self.folder, frame) if source else self.regions
             )
+            if key == "zones" and isinstance(shapes := keywords[key], Boundaries):
+                # A national map may serve a provincial raster.
+                found = shapes.positions(frame[self.keys["unit"]].unique())
+                found = found[found >= 0]
+                keywords[key] = replace(
+                    shapes, shapes=shapes.shapes.iloc[found], units=shapes.units[found]
+                )
             if keywords[key] is None and own[key].default is inspect.Parameter.empty:
                 raise DataError(
                     'This step needs boundaries. In [data], add regions = "map.geojson".'

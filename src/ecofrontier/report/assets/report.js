@@ -20,6 +20,18 @@ for (const table of document.querySelectorAll("table")) {
   });
 }
 
+const briefs = [...document.querySelectorAll(".brief")];
+document.querySelector(".chooser select")?.addEventListener("change", (event) => {
+  briefs.forEach((brief, place) => { brief.hidden = place !== event.target.selectedIndex; });
+});
+for (const button of document.querySelectorAll("button[data-print]")) {
+  button.addEventListener("click", () => {
+    document.body.dataset.print = button.dataset.print;
+    print();
+  });
+}
+addEventListener("afterprint", () => delete document.body.dataset.print);
+
 (async () => {
   for (const holder of document.querySelectorAll(".chart")) {
     // Between charts the page answers the reader.

@@ -50,7 +50,7 @@ def _doubts(suspects: pd.DataFrame, keys: Keys) -> str:
     return (
         f"{counted(len(suspects), 'value')} may be mistyped, such as {first['column']} for {where}: "
         f"{number_text(first['value'])} beside {number_text(first['compared_with'])}. One wrong "
-        "value can move the frontier for every unit, so check them at their source."
+        "value can move every unit's result, so check them at their source."
     )
 
 

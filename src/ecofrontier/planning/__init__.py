@@ -1,0 +1,1 @@
+"""From scores to decisions: attainable targets, rewards and penalties, and types of need."""

@@ -1,0 +1,199 @@
+"""A page for each unit, whose every sentence comes from that unit's own numbers."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ecofrontier.data.errors import counted, listing
+from ecofrontier.data.result import Result
+from ecofrontier.report import scores
+from ecofrontier.report.section import Table, label_text, number_text
+
+MOST_BRIEFS = 500
+_SKETCH = (300, 70)
+
+
+@dataclass
+class Brief:
+    unit: str
+    period: str
+    standing: list[str] = field(default_factory=list)
+    advice: list[str] = field(default_factory=list)
+    targets: Table | None = None
+    sketch: dict[str, Any] | None = None  # the points of the score's line, and its ends' labels
+
+
+def briefs_for(results: Mapping[str, Result]) -> list[Brief]:
+    """From the first result of each kind. There are none without scores, or above `MOST_BRIEFS`."""
+    first: dict[str, Any] = {type(result).__name__: result for result in reversed(results.values())}
+    dea = results.get("efficiency", first.get("Efficiency"))
+    if dea is None or len(dea.panel.keys.units) > MOST_BRIEFS:  # type: ignore[union-attr]
+        return []
+    return sorted(_briefs(dea, first), key=lambda brief: brief.unit)
+
+
+def _briefs(dea: Any, others: Mapping[str, Any]) -> Iterator[Brief]:
+    keys = dea.panel.keys
+    rows = scores.observations(keys, value=dea.summary_scores, code=keys.period_codes)
+    rows = rows.sort_values("code", kind="stable")
+    rows = rows[
+        (rows["code"] <= scores.latest_code(keys))
+        | (rows.groupby("label")["code"].transform("min") > scores.latest_code(keys))
+    ]
+    ends = rows.drop_duplicates("label", keep="last")
+    wanted = dea.scores.iloc[ends.index][keys.names]
+
+    def own(table: pd.DataFrame | None) -> dict[str, list[dict[str, Any]]]:
+        """Each unit's rows of a table, in the period that its brief is about."""
+        found: dict[str, list[dict[str, Any]]] = {}
+        if table is not None and all(name in table for name in keys.names):
+            for row in table.merge(wanted).to_dict("records"):
+                found.setdefault(label_text(row[keys.unit]), []).append(row)
+        return found
+
+    def table_of(kind: str, name: str, same: bool = False) -> pd.DataFrame | None:
+        result = others.get(kind)
+        if result is None or (same and not _same_model(result, dea)):
+            return None
+        return getattr(result, name)
+
+    standing, peers = own(dea.scores), own(dea.peers)
+    closest = table_of("ClosestTargets", "targets")
+    targets = own(dea.targets if closest is None else closest)
+    intervals, obstacles = (
+        own(table_of("Bootstrap", "scores", same=True)),
+        own(table_of("CompositeIndex", "obstacles")),
+    )
+    types, payments = (
+        own(table_of("ImprovementTypes", "types")),
+        own(table_of("Incentives", "payments")),
+    )
+    sizes = np.bincount(keys.period_codes)
+    for label, history in rows.groupby("label", sort=False):
+        brief = Brief(label, history["period"].iloc[-1])
+        _rank(brief, standing[label][0], sizes[history["code"].iloc[-1]], intervals.get(label))
+        _trend(brief, history.dropna(subset="value"), dea.settings["frontier"] == "global")
+        _targets(brief, targets.get(label, []), closest is not None)
+        _peers(brief, peers.get(label, []))
+        _obstacles(brief, obstacles.get(label, []))
+        for row in types.get(label, []):
+            lags = listing(row["type"].split(" + "))
+            brief.standing.append(
+                "It is at or above the mean in urbanisation, ecology and economy."
+                if lags == "balanced"
+                else f"Its type of improvement: it is below the mean in {lags}."
+            )
+        for row in payments.get(label, []):
+            kind = "a reward" if row["amount"] > 0 else "a penalty"
+            due = (
+                f"{kind} of {number_text(abs(row['amount']))}"
+                if row["amount"]
+                else "no reward or penalty"
+            )
+            brief.standing.append(f"Under the incentive scheme it gets {due}.")
+        yield brief
+
+
+def _same_model(result: Any, dea: Any) -> bool:
+    choices = ("model", "rts", "orientation", "frontier")
+    alike = all(result.settings.get(key) == dea.settings[key] for key in choices)
+    return alike and np.array_equal(result.panel.values, dea.panel.values)
+
+
+def _rank(
+    brief: Brief, row: dict[str, Any], among: int, interval: list[dict[str, Any]] | None
+) -> None:
+    score = row["score"] if pd.notna(row["score"]) else row.get("plain_score", np.nan)
+    if pd.isna(score):
+        brief.standing.append(f"It has no score: {row['reason']}.")
+        return
+    verdict = "It is efficient" if row["efficient"] else "Best practice scores 1"
+    brief.standing.append(
+        f"It ranks {row['rank']:.0f} of {among:,}, with a score of {score:.3f}. {verdict}."
+    )
+    for found in interval or ():
+        if pd.notna(found["best_rank"]):
+            brief.standing.append(
+                f"Allowing for sampling error, its true score is between {found['lower']:.2f} and "
+                f"{found['upper']:.2f}, and its rank between {found['best_rank']:.0f} and "
+                f"{found['worst_rank']:.0f}."
+            )
+    if row.get("scale_efficiency", 1) < 0.95:
+        size = "below" if row["returns_to_scale"] == "increasing" else "above"
+        brief.standing.append(
+            f"It is {size} its best size (scale efficiency {row['scale_efficiency']:.2f})."
+        )
+
+
+def _trend(brief: Brief, history: pd.DataFrame, fixed_frontier: bool) -> None:
+    if len(history) < 2:
+        return
+    values, codes = history["value"].to_numpy(), history["code"].to_numpy()
+    start, end = (f"{values[i]:.3f} in {history['period'].iloc[i]}" for i in (0, -1))
+    moving = "" if fixed_frontier else ", against a frontier that moves"
+    brief.standing.append(f"Its score went from {start} to {end}{moving}.")
+    x = (codes - codes[0]) / np.ptp(codes) * _SKETCH[0]
+    # At least 0.1 from top to bottom, so that a trifle does not look like a collapse.
+    y = (0.5 - (values - (values.max() + values.min()) / 2) / max(np.ptp(values), 0.1)) * _SKETCH[1]
+    points = " ".join(f"{a:.0f},{b:.0f}" for a, b in zip(x, y, strict=True))
+    brief.sketch = {"points": points, "start": start, "end": end}
+
+
+def _targets(brief: Brief, rows: list[dict[str, Any]], closest: bool) -> None:
+    known = [row for row in rows if pd.notna(row["target"])]
+    if not known:
+        return
+    cells = [
+        (
+            str(r["variable"]),
+            r["actual"],
+            r["target"],
+            r["target"] / r["actual"] - 1 if r["actual"] > 0 else np.nan,
+        )
+        for r in known
+    ]
+    title = "Its closest efficient target" if closest else "Its target on the frontier"
+    frame = pd.DataFrame(cells, columns=["Indicator", "Actual", "Target", "Change"])
+    brief.targets = Table(title, frame, formats={"Change": "+z.1%"})
+    moves = sorted(
+        (cell for cell in cells if abs(cell[3]) >= 0.0005), key=lambda cell: -abs(cell[3])
+    )
+    for name, actual, target, change in moves[:3]:
+        brief.advice.append(
+            f"{'Raise' if change > 0 else 'Cut'} {name} by {abs(change):.1%}, from "
+            f"{number_text(actual)} to {number_text(target)}."
+        )
+    if len(moves) > 3:
+        brief.advice.append(
+            f"The target also needs {counted(len(moves) - 3, 'smaller change')}: see the table."
+        )
+    if all(np.isclose(cell[1], cell[2], rtol=0.0005) for cell in cells):
+        brief.advice.append(
+            "Hold this level: the data show no way to do better on every indicator at once."
+        )
+
+
+def _peers(brief: Brief, rows: list[dict[str, Any]]) -> None:
+    weights: dict[str, float] = {}
+    for row in rows:
+        name = label_text(row["peer"])
+        if name != brief.unit and not row.get("inputs_only"):
+            name += f" in {label_text(row['peer_period'])}" if "peer_period" in row else ""
+            weights[name] = weights.get(name, 0.0) + row["weight"]
+    if weights:
+        models = sorted(weights, key=lambda name: -weights[name])[:3]
+        brief.advice.append(f"Learn from {listing(models)}: best practice of a comparable kind.")
+
+
+def _obstacles(brief: Brief, rows: list[dict[str, Any]]) -> None:
+    worst = sorted((row for row in rows if row["obstacle"] > 0), key=lambda row: -row["obstacle"])[
+        :3
+    ]
+    if worst:
+        named = listing(f"{row['indicator']} ({row['obstacle']:.0%})" for row in worst)
+        brief.advice.append(
+            f"To raise its composite index, work first on the main obstacles: {named}."
+        )

@@ -1,0 +1,63 @@
+"""The section on `closest_targets`."""
+
+import pandas as pd
+
+from ecofrontier.data.errors import counted
+from ecofrontier.planning.closest import ClosestTargets
+from ecofrontier.report import charts, scores
+from ecofrontier.report.section import Figure, Section, Table
+
+
+def section(result: ClosestTargets) -> Section:
+    panel, keys, distances = result.panel, result.panel.keys, result.distances
+    rows = scores.observations(
+        keys,
+        value=distances["distance"],
+        usual=distances["model_distance"],
+        proved=distances["proved_closest"],
+    )
+    changes = result.targets["change"].to_numpy().reshape(panel.values.shape)
+    last, when = scores.latest(rows, keys), scores.in_latest(keys)
+    moving = last[last["value"] > 1e-6].sort_values("value")
+    names = [str(name) for name in panel.variables]
+    table = pd.DataFrame(changes[moving.index], moving.index, names)
+    findings = [f"No unit needs to change{when}."]
+    if len(moving):
+        findings = [
+            f"For the {counted(len(moving), 'inefficient unit')}{when}, the closest target "
+            f"asks for changes that add up to {moving['value'].median():.0%} (median), against "
+            f"{moving['usual'].median():.0%} for DEA's usual target.",
+            f"{moving['label'].iloc[0]} is nearest ({moving['value'].iloc[0]:.1%}), and "
+            f"{moving['label'].iloc[-1]} is farthest ({moving['value'].iloc[-1]:.0%}).",
+        ]
+    needs = table.abs().mean().rename_axis("label").reset_index(name="value")
+    heads = {
+        "Unit": moving["label"],
+        "Sum of changes": moving["value"],
+        "Proved closest": moving["proved"],
+    }
+    return Section(
+        "Closest targets",
+        findings,
+        [
+            Figure(
+                "changes",
+                f"The mean change that each indicator needs{when}",
+                charts.bars(needs, "Size of the change", ".1%"),
+                "Among inefficient units.",
+            ),
+            scores.map_of(
+                rows,
+                keys,
+                "The way still to go",
+                "The sum of the relative changes. Darker is farther.",
+                number=".0%",
+            ),
+            Table(
+                f"The least change that makes each unit efficient{when}",
+                pd.DataFrame(heads).join(table, rsuffix=" (change)"),
+                "The workbook has the targets in the data's own units.",
+                dict.fromkeys(names, "+z.1%") | {"Sum of changes": ".1%"},
+            ),
+        ],
+    )
