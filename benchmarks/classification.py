@@ -1,0 +1,131 @@
+"""Node classification: accuracy, time per epoch, agreement with PyTorch Geometric, and scale.
+
+The peers' interpreter needs torch, torch-geometric and scipy.
+"""
+
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from time import perf_counter
+
+import jax
+import numpy as np
+from harness import SHARED, Peers, command_line, duration, print_table, timed
+from scipy import sparse
+
+from ecofrontier.graph import node_networks as networks
+from ecofrontier.graph.chebyshev import Chebyshev, scaled_laplacian
+from ecofrontier.graph.classification import RECIPES, classify_nodes
+from ecofrontier.graph.nodes import adjacency_of, scaled
+
+# The better of PyTorch Geometric's GCN and Chebyshev networks, from the graphs' SOURCE.txt.
+TARGETS = {
+    "cora": 87.4,
+    "citeseer": 75.7,
+    "amazon_computers": 89.7,
+    "musae_facebook": 94.4,
+    "musae_github": 86.9,
+}
+SPLITS = 5
+PEER_FORMS = ("ChebConv", "Chebyshev on its sparse product", "cached sparse GCNConv")
+
+
+def graph(name: str) -> tuple[sparse.csr_array, np.ndarray, np.ndarray]:
+    with np.load(SHARED / "graphs" / f"{name}.npz") as file:
+        if "x_data" in file:
+            parts = file["x_data"].astype(float), file["x_indices"], file["x_indptr"]
+            x = sparse.csr_array(parts, shape=file["x_shape"])
+        else:  # Pubmed comes without its features: simulate their size and density.
+            x = sparse.random_array((len(file["labels"]), 500), density=0.1, format="csr", rng=0)
+        return x, file["edges"].astype(int), file["labels"].astype(int)
+
+
+def peer(peers: Peers, job: str, **arrays: np.ndarray) -> np.ndarray:
+    with tempfile.TemporaryDirectory() as folder:
+        given, answer = Path(folder, "given.npz"), Path(folder, "answer.npy")
+        np.savez(given, **arrays)
+        script = Path(__file__).with_name("classification_peer.py")
+        subprocess.run([peers._python, "-W", "ignore", script, job, given, answer], check=True)
+        return np.load(answer)
+
+
+def accuracy(name: str) -> Iterator[list[str]]:
+    x, edges, labels = graph(name)
+    start = perf_counter()
+    fits = (classify_nodes(x, edges=edges, labels=labels, seed=seed) for seed in range(SPLITS))
+    found = 100 * np.array([fit.comparison["accuracy"] for fit in fits])
+    ours, *baselines = (f"{mean:.2f}" for mean in found.mean(axis=0))
+    each = duration((perf_counter() - start) / SPLITS)
+    yield [name, f"{ours} ({found[:, 0].std(ddof=1):.1f})", str(TARGETS[name]), *baselines, each]
+
+
+def epochs(peers: Peers | None) -> Iterator[list[str]]:
+    """The paper's form. Our time includes a validation pass every fifth epoch; theirs has none."""
+    for name in ("pubmed", "amazon_computers"):
+        x, edges, labels = graph(name)
+        x, taught = scaled(x), np.arange(0, len(labels), 2)
+        operator = scaled_laplacian(adjacency_of(edges, len(labels)))
+        lesson = networks.Lesson(networks.on_device(x), operator, taught, labels[taught])
+        start = networks.untrained((x.shape[1], 64, int(labels.max()) + 1), RECIPES["paper"][0], 0)
+        call = partial(networks.stretch, *start, lesson, 0.01, 5e-5, jax.random.key(0))
+        ours = timed(lambda call=call: jax.block_until_ready(call())).seconds / networks.STRETCH
+        cells = ["not run"] * len(PEER_FORMS)
+        if peers:
+            theirs = peer(peers, "epochs", x=x.astype("f").toarray(), edges=edges, labels=labels)
+            cells = [f"{duration(seconds)} ({seconds / ours:.1f}x)" for seconds in theirs]
+        yield [name, duration(ours), *cells]
+
+
+def agreement(peers: Peers) -> Iterator[list[str]]:
+    """On Citeseer, which has islands, with random weights on its edges."""
+    _, edges, labels = graph("citeseer")
+    random, count = np.random.default_rng(0), len(labels)
+    edges = edges[edges[:, 0] != edges[:, 1]]
+    x, ties = random.normal(size=(count, 16)).astype("f"), random.uniform(0.5, 2, len(edges))
+    half = sparse.csr_array((ties, tuple(edges.T)), shape=(count, count))
+    for width, order in ((4, 3), (32, 2)):
+        layer = Chebyshev(16, width, order, key=jax.random.key(0))
+        theirs = peer(peers, "layer", x=x, edges=edges, ties=ties, weight=layer.weight)
+        operators = (scaled_laplacian(half + half.T, dense=dense) for dense in (True, False))
+        gaps = [np.abs(layer(x, operator) - theirs).max() for operator in operators]
+        assert max(gaps) < 1e-5, gaps
+        yield [f"16 to {width}, order {order}", *(f"{gap:.1e}" for gap in gaps)]
+
+
+def scale() -> Iterator[list[str]]:
+    """Simulated grids of eight neighbours, whose classes are seen through noisy features."""
+    for side in (50, 100, 200):
+        line = sparse.diags_array([1.0] * 3, offsets=[-1, 0, 1], shape=(side, side))
+        edges = np.column_stack(sparse.triu(sparse.kron(line, line, "csr"), 1).nonzero())
+        labels = (np.indices((side, side)) // 10).sum(axis=0).ravel() % 3
+        x = np.eye(3, 10)[labels] + np.random.default_rng(0).normal(size=(side**2, 10))
+        times = [perf_counter()]
+        found = classify_nodes(x, edges=edges, labels=labels)
+        times.append(perf_counter())
+        found.explain(side**2 // 2)
+        times.append(perf_counter())
+        held = sum(part.nbytes for part in jax.tree.leaves(found.blend))
+        counts = f"{side**2:,}", f"{len(edges):,}"
+        scores = (f"{value:.1%}" for value in found.comparison["accuracy"][:2])
+        yield [*counts, *map(duration, np.diff(times)), f"{held / 1e6:.1f} MB", *scores]
+
+
+def main() -> None:
+    peers, parts = command_line(__doc__, [*TARGETS, "epochs", "agreement", "scale"])
+    if names := [name for name in parts if name in TARGETS]:
+        header = ["Graph", f"Accuracy in {SPLITS} splits (s.d.)", "Target", "No graph", "Logistic"]
+        rows = (row for name in names for row in accuracy(name))
+        print_table([*header, "Commonest", "Time a split"], rows)
+    if "epochs" in parts:
+        print_table(["One epoch", "ecofrontier", *PEER_FORMS], epochs(peers))
+    if "agreement" in parts and peers:
+        print_table(["Largest gap to ChebConv", "Dense", "Sparse"], agreement(peers))
+    if "scale" in parts:
+        header = ["Nodes", "Edges", "Fit", "Explanation", "Arrays held", "Accuracy", "No graph"]
+        print_table(header, scale())
+
+
+if __name__ == "__main__":
+    main()
