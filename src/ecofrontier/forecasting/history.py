@@ -38,7 +38,7 @@ class History:
         shares = ~signed & ~(values > 1).any(axis=(0, 1))
         logged = ~signed & ~(values == 0).any(axis=0)
         size = mean_of(np.abs(values), seen)
-        size = np.where(size > 0, size, np.where(size.any(axis=0), size.mean(axis=0), 1.0))
+        size = np.where(size > 0, size, np.where(size.any(axis=0), mean_of(size, size > 0), 1.0))
         scaled = np.where(logged, np.log(np.where(values > 0, values, 1.0)), values / size)
         time = np.arange(count)[:, None, None]
         before = np.maximum.accumulate(np.where(seen, time, -1))

@@ -30,6 +30,9 @@ def brown(history: History, steps: int) -> Floats:
     return _best(history, steps, triple_smoothing, [(a,) for a in _CONSTANTS])
 
 
+METHODS = {"naive": naive, "drift": drift, "damped": damped, "brown": brown}
+
+
 def damped_trend(
     history: History, steps: int, alpha: float, beta: float, phi: float
 ) -> tuple[Floats, Floats]:
