@@ -68,7 +68,7 @@ def recovery(model: str, units: int, years: int, missing: float) -> list[str]:
             frame.assign(z=z, y=1.0), unit="id", period="year", inputs="one", outputs="y"
         )
         blocks, y = list(weights.blocks(panel.keys, random.random(len(z)) >= missing)), 0 * z
-        for block in blocks:
+        for block in weights.blocks(panel.keys, np.ones(len(z), bool)):  # gaps are only unseen
             w = block.matrix.toarray()
             spread = np.linalg.inv(np.eye(len(w)) - 0.4 * w)
             for rows in block.rows:

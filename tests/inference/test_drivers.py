@@ -256,3 +256,13 @@ def test_an_island_does_not_let_a_common_trend_move_rho():
     )
     assert a.rows == 35 * 4
     np.testing.assert_allclose(a.coefficients["estimate"], b.coefficients["estimate"], atol=1e-6)
+
+
+def test_units_levels_do_not_move_rho_when_rows_are_missing():
+    y, panel, blocks = spatial_truth("lag", 7, 5, missing=0.2)
+    levels = np.random.default_rng(1).normal(0, 20, 49)[panel.keys.unit_codes]
+    a, b = (
+        spatial_regression(scores, design_for(panel, "z", True), blocks, "lag", True).coefficients
+        for scores in (y, y + levels)
+    )
+    np.testing.assert_allclose(a["estimate"], b["estimate"], atol=1e-6)

@@ -95,11 +95,13 @@ def spatial_regression(
     if not blocks:
         raise NoEstimate("no unit has a neighbour in the same period")
     sample = _Sample(design, blocks, period_effects)
-    y, factors = scores[sample.rows], design.matrix[sample.rows, design.factors]
-    kept = _varying(sample.plain.removed(factors))
+    # Without their effects, so that a lag does not jump when a neighbour's row is missing.
+    y = sample.plain.removed(scores[sample.rows])
+    factors = sample.plain.removed(design.matrix[sample.rows, design.factors])
+    kept = _varying(factors)
     x = factors[:, kept]
     x = np.column_stack([x, sample.w @ x]) if model == "durbin" else x
-    if not kept or sample.freedom < x.shape[1] + 5 or sample.plain.removed(y).std() < 1e-9:
+    if not kept or sample.freedom < x.shape[1] + 5 or y.std() < 1e-9:
         raise NoEstimate("the scores or the factors vary too little within units")
     if len(_varying(sample.plain.removed(x))) < x.shape[1]:
         raise NoEstimate("the neighbours' factors cannot be told apart from a unit's own")
