@@ -3,6 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from functools import partial
+
+from ecofrontier.data.wording import Text, language, say, spoken
 
 
 class DataError(ValueError):
@@ -52,10 +55,17 @@ def listing(names: Iterable[object], most: int = 8, last: str = "and") -> str:
     >>> listing(["a", "b", "c"]), listing(range(5), most=2)
     ('a, b and c', '0, 1 and 3 more')
     """
-    words = [str(name) for name in names]
-    if len(words) > most + 1:
-        words = [*words[:most], f"{len(words) - most:,} more"]
-    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+    return Text(partial(_listed, list(names), most, last))
+
+
+def _listed(names: list[object], most: int, last: str) -> str:
+    words = [str(spoken(name)) for name in (names[:most] if len(names) > most + 1 else names)]
+    if len(words) < len(names):
+        words.append(say("{count:,} more", count=len(names) - most))
+    comma, final = ", ", f" {last} "
+    if language() == "zh":
+        comma, final = "、", "或" if last == "or" else "和"
+    return f"{comma.join(words[:-1])}{final}{words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
@@ -64,7 +74,12 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     >>> counted(1, "row"), counted(1200, "row")
     ('1 row', '1,200 rows')
     """
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    return Text(partial(_counted, number, noun, plural or f"{noun}s"))
+
+
+def _counted(number: int, noun: str, plural: str) -> str:
+    word = noun if number == 1 or language() == "zh" else plural
+    return spoken("{count:,} " + word).format(count=number)
 
 
 def suggestion(name: object, known: Iterable[object]) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ecofrontier.data.columns import cells, find_column, require_table
 from ecofrontier.data.errors import DataError, Problems, counted, listing
+from ecofrontier.data.wording import say
 from ecofrontier.lp.problem import Flags, Floats, Integers
 
 
@@ -86,12 +87,13 @@ class Keys:
 
     def describe(self, row: int) -> str:
         """A row in the user's terms: "Datong in 2014"."""
-        return " in ".join(str(self._columns[name][row]) for name in self.names)
+        unit, *period = (str(self._columns[name][row]) for name in self.names)
+        return say("{unit} in {period}", unit=unit, period=period[0]) if period else unit
 
     def describe_all(self, rows: Flags, most: int = 5) -> str:
         chosen = np.flatnonzero(rows)
         named = [self.describe(row) for row in chosen[:most]]
-        more = [f"{len(chosen) - most:,} more"] if len(chosen) > most else []
+        more = [say("{count:,} more", count=len(chosen) - most)] if len(chosen) > most else []
         return listing(named + more)
 
     def column(self, name: str, rows: Integers) -> Any:

@@ -11,6 +11,8 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
+from ecofrontier.data.wording import say, spoken
+
 WIDTH, HEIGHT = 640, 280
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c7a00", "#777777"]
@@ -39,6 +41,22 @@ def styled(chart: Any) -> Any:
         range={"category": COLOURS},
         mark={"color": COLOURS[0]},
     )
+
+
+def worded(part: Any, key: str = "") -> Any:
+    """A chart's specification with its titles and its categories `spoken`."""
+    if isinstance(part, list):
+        return [worded(item, key) for item in part]
+    if not isinstance(part, dict):
+        return (
+            spoken(part) if key in ("title", "text", "domain", "sort", "values", "rows") else part
+        )
+    if key == "tooltip" and "field" in part:
+        name = {"label": "Unit", "name": "Unit"}.get(part["field"], part["field"])
+        part = {"title": name.replace("_", " ").capitalize()} | part
+    if key in ("datasets", "rows", "values"):
+        return {name: v if name == "geometry" else worded(v, "rows") for name, v in part.items()}
+    return {name: worded(value, name) for name, value in part.items()}
 
 
 def period_axis(periods: Sequence[str]) -> alt.X:
@@ -87,7 +105,7 @@ def ranking(frame: pd.DataFrame, title: str) -> alt.LayerChart:
     """
     frame = frame.dropna(subset="value").sort_values("value", ascending=False, kind="stable")
     if len(frame) > MOST_RANKED:
-        gap = pd.DataFrame({"label": [f"… {len(frame) - MOST_RANKED:,} more …"]})
+        gap = pd.DataFrame({"label": [say("… {count:,} more …", count=len(frame) - MOST_RANKED)]})
         frame = pd.concat([frame.head(MOST_RANKED // 2), gap, frame.tail(MOST_RANKED // 2)])
     labels = alt.Scale(domain=frame["label"].tolist())
     chart = base(frame, height=17 * len(frame)).encode(
@@ -111,5 +129,5 @@ def ranking(frame: pd.DataFrame, title: str) -> alt.LayerChart:
 
 def ranking_extent(count: int) -> str:
     """The sentence to add to the caption of a `ranking` of so many rows."""
-    ends = f" The chart shows the {MOST_RANKED // 2} highest and lowest."
+    ends = say(" The chart shows the {count} highest and lowest.", count=MOST_RANKED // 2)
     return ends if count > MOST_RANKED else ""

@@ -10,12 +10,14 @@ import altair as alt
 import pandas as pd
 import vl_convert
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from ecofrontier import __version__
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import language, say, spoken
 from ecofrontier.regions.boundaries import Boundaries
 from ecofrontier.report.briefs import briefs_for
-from ecofrontier.report.charts import styled
+from ecofrontier.report.charts import styled, worded
 from ecofrontier.report.section import Figure, Section, Table, number_text
 from ecofrontier.report.sections import section_for
 
@@ -41,7 +43,7 @@ class Chapter:
 
 def specification(figure: Figure) -> dict[str, Any]:
     # Validation takes longer than drawing, so it is left to the tests.
-    return styled(figure.chart).to_dict(validate=False)
+    return worded(styled(figure.chart).to_dict(validate=False))
 
 
 def svg(specification: dict[str, Any]) -> str:
@@ -62,16 +64,21 @@ def page(
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        finalize=lambda value: value if isinstance(value, Markup) else spoken(value),
     )
     templates.tests["figure"] = lambda block: isinstance(block, Figure)
     templates.filters |= {"laid_out": _laid_out, "setting": setting_text}
     titles = [chapter.section.title for chapter in chapters]
     headings = {
-        chapter.name: text if titles.count(text) == 1 else f"{text} ({chapter.name})"
+        chapter.name: text
+        if titles.count(text) == 1
+        else say("{title} ({name})", title=text, name=chapter.name)
         for chapter, text in zip(chapters, titles, strict=True)
     }
     return templates.get_template("report.html").render(
         title=title,
+        say=say,
+        language=language(),
         subtitle=subtitle,
         simulated=simulated,
         chapters=chapters,
@@ -105,6 +112,8 @@ def _cell(value: Any, numeric: bool, form: str | None) -> tuple[str, str | None]
     if pd.isna(value):
         return "–", "" if numeric else None
     if not numeric:
-        return ("yes" if value else "no") if pd.api.types.is_bool(value) else str(value), None
+        return ("yes" if value else "no") if pd.api.types.is_bool(value) else value if isinstance(
+            value, str
+        ) else str(value), None
     key = f"{value:.9g}" if math.isfinite(value) else ""
     return format(value, form) if form else number_text(value), key

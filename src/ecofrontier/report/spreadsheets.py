@@ -9,6 +9,7 @@ import pandas as pd
 import xlsxwriter
 
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import spoken
 from ecofrontier.report.page import setting_text
 
 _SHEET_ROWS = 1_048_575  # Excel's limit, less the header
@@ -34,14 +35,14 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
 def workbook_bytes(results: Mapping[str, Result], simulated: bool = False) -> bytes:
     """A sheet for each table, named STEP_TABLE, then "about". An empty step name is left out."""
     file = io.BytesIO()
-    about = [("", "note", "The data are simulated.")] if simulated else []
+    about = [("", "note", spoken("The data are simulated."))] if simulated else []
     with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
         for step, result in results.items():
-            about.append((step, "method", result.name))
+            about.append((step, "method", spoken(result.name)))
             about += [
                 (step, key, setting_text(value)) for key, value in result.specification.items()
             ]
-            about += [(step, "note", note) for note in result.notes]
+            about += [(step, "note", spoken(note)) for note in result.notes]
             for table, frame in result.tables.items():
                 sheets = _write_sheets(book, f"{step}_{table}" if step else table, frame)
                 about.append((step, f"table {table}", f"on the sheet {', '.join(sheets)}"))

@@ -11,6 +11,7 @@ from typing import Any
 from ecofrontier import __version__
 from ecofrontier.data.errors import counted
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import say
 from ecofrontier.lp.progress import watcher
 from ecofrontier.report.export import saved_bytes, trained_model
 from ecofrontier.report.page import Chapter, chart_library, page, svg
@@ -47,8 +48,8 @@ def study_files(
         files |= {name: drawn.result().encode() for name, drawn in figures.items()}
     files["report.html"] = page(
         chapters,
-        title=report.title or f"A study of {source.stem}",
-        subtitle=f"{counted(len(study.table), 'row')} from {source.name}",
+        title=report.title or say("A study of {name}", name=source.stem),
+        subtitle=say("{rows} from {file}", rows=counted(len(study.table), "row"), file=source.name),
         simulated=data.simulated,
     ).encode()
     progress.advance(1)

@@ -13,7 +13,8 @@ import pandas as pd
 import ecofrontier
 from ecofrontier.data.columns import Names
 from ecofrontier.data.errors import DataError, Problems, listing, require_choice, suggestion
-from ecofrontier.study.schema import Schema, checked, schema_of
+from ecofrontier.study.report_keys import ReportKeys
+from ecofrontier.study.schema import checked, schema_of
 from ecofrontier.study.source import DataKeys, FileKeys, RegionKeys
 from ecofrontier.study.steps import STEPS
 from ecofrontier.study.toml import read_toml
@@ -21,11 +22,6 @@ from ecofrontier.study.toml import read_toml
 ROLES = ("inputs", "outputs", "bads")
 FROM_DATA = ("unit", "period", "group", "names")
 PLACES = ("regions", "zones")  # [data]'s regions, unless a step names its own
-
-
-class ReportKeys(Schema):
-    title: str | None = None
-    language: Literal["en"] = "en"
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 from ecofrontier.data.checking import only_checking
 from ecofrontier.data.errors import DataError, DataWarning, Problems
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import speaking
 from ecofrontier.lp.progress import watcher
 from ecofrontier.study.outputs import study_files
 from ecofrontier.study.plan import read_plan
@@ -59,6 +60,7 @@ def run_study(path: str | PathLike[str], *, out: str | PathLike[str]) -> dict[st
         problems.raise_any()
     results = {name: results[name] for name in study.plan.steps} | {"data": study.summary()}
     watcher().begin("Writing the report")
-    files, record = study_files(results, study)
+    with speaking(study.plan.report.language, study.display_names):
+        files, record = study_files(results, study)
     destination.publish(files, record | {"inputs": study.folder.hashes})
     return results

@@ -65,6 +65,17 @@ class Study:
         named = {role: getattr(self.data, role) for role in ("unit", "period", "group")}
         return {r: n and next(iter(matching(self.table.columns, n)), n) for r, n in named.items()}
 
+    @property
+    def display_names(self) -> dict[str, str]:
+        """[report]'s names and units of measurement, by the table's own labels."""
+        report, found = self.plan.report, {}
+        for name in {**report.names, **report.units}:
+            label = next(iter(matching(self.table.columns, name)), name)
+            form = "{}（{}）" if report.language == "zh" else "{} ({})"
+            shown = report.names.get(name, label)
+            found[label] = form.format(shown, report.units[name]) if name in report.units else shown
+        return found
+
     def summary(self) -> DataSummary:
         keys = Keys(self.table, **self.keys) if self.data.unit else None
         settings = {"files": list(self.folder.hashes), **self.keys}

@@ -1,0 +1,90 @@
+"""What we write, in the reader's language and with the reader's names for the columns.
+
+English is the source. The files in `zh` are one catalogue from English to Chinese. Fixed text
+needs only its entry there, since the report passes whatever it shows through `spoken`. A sentence
+with parts that vary is made by `say`, and its entry is its template.
+"""
+
+import tomllib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache, partial
+from importlib.resources import files
+from typing import Any, Literal, Self
+
+Language = Literal["en", "zh"]
+_VOICE: ContextVar[tuple[Language, Mapping[str, str]]] = ContextVar("voice")
+
+
+class Text(str):
+    """A string that can be worded again, so that a result's notes suit any later report."""
+
+    word: Callable[[], str]
+
+    def __new__(cls, word: Callable[[], str]) -> Self:
+        text = super().__new__(cls, word())
+        text.word = word
+        return text
+
+    def __add__(self, other: str) -> "Text":
+        return Text(partial(_joined, self, other)) if isinstance(other, str) else NotImplemented
+
+    def __radd__(self, other: str) -> "Text":
+        return Text(partial(_joined, other, self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Text, (self.word,)
+
+
+def say(template: str, /, **parts: Any) -> Text:
+    """`template.format(**parts)`, through the catalogue. The template must be a literal.
+
+    >>> note = say("{name} is {value:.1f}.", name="gdp", value=2)
+    >>> with speaking("en", {"gdp": "GDP (yuan)"}):
+    ...     spoken(note)
+    'GDP (yuan) is 2.0.'
+    """
+    return Text(partial(_filled, template, parts))
+
+
+def spoken(text: Any) -> Any:
+    """A `Text` worded anew, a column's display name, or fixed text translated; else unchanged."""
+    if isinstance(text, Text):
+        return str(text.word())
+    if not isinstance(text, str):
+        return text
+    return _VOICE.get(("en", {}))[1].get(text) or _translated(text)
+
+
+def language() -> Language:
+    return _VOICE.get(("en", {}))[0]
+
+
+@contextmanager
+def speaking(chosen: Language, names: Mapping[str, str] | None = None) -> Iterator[None]:
+    token = _VOICE.set((chosen, names or {}))
+    try:
+        yield
+    finally:
+        _VOICE.reset(token)
+
+
+@cache
+def catalogue() -> dict[str, str]:
+    parts = sorted(files("ecofrontier.data").joinpath("zh").iterdir(), key=lambda part: part.name)
+    return {k: v for part in parts for k, v in tomllib.loads(part.read_text("utf-8")).items()}
+
+
+def _translated(english: str) -> str:
+    # Chinese has no spaces between sentences, so an entry serves with or without them.
+    return catalogue().get(english.strip(), english) if language() == "zh" else english
+
+
+def _filled(template: str, parts: Mapping[str, Any]) -> str:
+    return _translated(template).format(**{name: spoken(part) for name, part in parts.items()})
+
+
+def _joined(first: str, second: str) -> str:
+    parts = spoken(first), spoken(second)
+    return "".join(part for part in parts if part != " " or language() == "en")

@@ -1,0 +1,11 @@
+"""[report]: how the results are presented."""
+
+from ecofrontier.data.wording import Language
+from ecofrontier.study.schema import Schema
+
+
+class ReportKeys(Schema):
+    title: str | None = None
+    language: Language = "en"
+    names: dict[str, str] = {}  # noqa: RUF012 (pydantic copies it)
+    units: dict[str, str] = {}  # noqa: RUF012
