@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.signal import lfilter
 
-from ecofrontier.forecasting.history import History
+from ecofrontier.forecasting.history import History, median_of_units
 from ecofrontier.lp.problem import Flags, Floats
 
 _WINDOW, _MEMORY = 20, 0.85  # periods fitted, and the weight of each against the next
@@ -32,10 +32,7 @@ class Autoregression:
     @classmethod
     def fit(cls, history: History, adjacency: Any = None) -> "Autoregression":
         known = history.known & ~history.still
-        ordered = np.sort(np.where(known, history.growth, np.inf), axis=1)
-        count = known.sum(axis=1, keepdims=True)
-        middle = sum(np.take_along_axis(ordered, at, 1) for at in ((count - 1) // 2, count // 2))
-        shared = np.where(count > 0, middle / 2, 0.0)
+        shared = median_of_units(history.growth, known)
         leads = np.where(known, history.growth - shared, 0.0)
         x = _terms(leads, known, history.noise, adjacency)[:-1][-_WINDOW:]
         y = leads[1:][-_WINDOW:]

@@ -102,3 +102,10 @@ def mean_of(values: Floats, weights: Floats | Flags, axis: int | tuple[int, ...]
     """A weighted mean that ignores whatever has no weight, and is 0 if nothing has any."""
     total = np.broadcast_to(weights, values.shape).sum(axis=axis)
     return (np.where(weights > 0, values, 0) * weights).sum(axis=axis) / np.where(total, total, 1)
+
+
+def median_of_units(values: Floats, known: Flags) -> Floats:
+    """In each period and variable, or 0 if no unit is known. The units' axis stays."""
+    ordered, count = np.sort(np.where(known, values, np.inf), axis=1), known.sum(1, keepdims=True)
+    low, high = (np.take_along_axis(ordered, at, 1) for at in ((count - 1) // 2, count // 2))
+    return np.where(count > 0, (low + high) / 2, 0.0)

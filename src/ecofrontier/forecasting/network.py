@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from scipy import sparse
 
-from ecofrontier.forecasting.history import History
+from ecofrontier.forecasting.history import History, median_of_units
 from ecofrontier.graph.fusion import fuse, profiles
 from ecofrontier.lp.problem import Flags, Floats
 
@@ -16,13 +16,14 @@ if TYPE_CHECKING:
 
 Form = Literal["residual", "paper"]
 WINDOW = 16  # periods that the network reads
-_GAIN = 0.25  # the share of a surprise that the baseline growth takes up
+_GAIN = 0.35  # the weight of the last period in the running mean of growth
+_DAMPING = 0.88  # the share of that mean that is expected to continue
 _WILDEST = 4.0  # in units of noise
 
 
 @dataclass(frozen=True, eq=False)
 class Residuals:
-    """Surprises in growth, against a running mean of it, in units of each series' noise."""
+    """Surprises in growth, against its damped running mean, in units of each series' noise."""
 
     history: History
     inputs: Floats
@@ -34,14 +35,18 @@ class Residuals:
         surprises, mean = np.zeros_like(history.growth), np.zeros_like(history.noise)
         count = history.known.cumsum(axis=0)
         for t, growth in enumerate(history.growth):
-            surprises[t] = (growth - mean) * (count[t] > 1)
+            surprises[t] = (growth - _DAMPING * mean) * (count[t] > 1)
             mean = mean + (growth - mean) * np.maximum(1 / np.maximum(count[t], 1), _GAIN)
-        inputs = (surprises / history.noise).clip(-_WILDEST, _WILDEST)
-        return cls(history, inputs, (count > 1) & ~history.still, mean)
+        # Shocks to the whole panel are a handful of numbers, which a network would memorise.
+        known = (count > 1) & ~history.still
+        own = (surprises - median_of_units(surprises, known)) * known / history.noise
+        return cls(history, own.clip(-_WILDEST, _WILDEST), known, _DAMPING * mean)
 
     def levels(self, outputs: Floats) -> Floats:
-        surprises = outputs * self.history.noise
-        growth = self.baseline + _GAIN * (surprises.cumsum(axis=0) - surprises) + surprises
+        growth, baseline = outputs * self.history.noise, self.baseline
+        for step in range(len(growth)):
+            growth[step] += baseline
+            baseline = baseline + _GAIN * (_DAMPING * growth[step] - baseline)
         return self.history.levels[-1] + growth.cumsum(axis=0)
 
 

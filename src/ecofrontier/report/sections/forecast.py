@@ -78,8 +78,8 @@ def _outlook(result: Forecast, rows: pd.DataFrame) -> str:
     return (
         f"From {scores.period_labels(result.keys)[-1]} to {rows['period'].iloc[0]}, the median "
         f"forecast change in {rows['variable'].iloc[0]} is {middle}. The whole 90% interval lies "
-        f"above the last value in {rises:,} of {counted(len(rows), 'unit')}, and below it in "
-        f"{falls:,}."
+        f"above the last value in {rises or 'none'} of {counted(len(rows), 'unit')}, and below it "
+        f"in {falls or 'none'}."
     )
 
 
@@ -126,7 +126,7 @@ def _fans(result: Forecast, rows: pd.DataFrame, v: int, coming: list[str], name:
     x = alt.X("period:O", scale=alt.Scale(domain=axis), title=None, axis=ticks)
 
     def y(field: str) -> Any:
-        numbers = alt.Axis(tickCount=5, format="~s" if ranked["last"].median() > 1e5 else ",~g")
+        numbers = alt.Axis(tickCount=5, format="~s" if ranked["last"].median() > 1e5 else ",~f")
         return alt.Y(f"{field}:Q", title=None, scale=alt.Scale(zero=False), axis=numbers)
 
     panels = []
