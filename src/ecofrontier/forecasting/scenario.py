@@ -15,6 +15,7 @@ from ecofrontier.data.keys import Keys
 from ecofrontier.data.panel import Panel
 from ecofrontier.data.ranking import ranks_within
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import say
 from ecofrontier.dea.evaluation import REASONS, STATUSES
 from ecofrontier.dea.model import (
     Disposability,
@@ -113,13 +114,29 @@ def scenario(
         columns |= _by_networks(panel, future.frame, choices, seed, notes)
     if plans is None and len(rows) < len(keys.units):
         absent = [unit for unit in keys.units if unit not in rows.index]
-        notes.append(f"Left out for lack of a latest row or a forecast: {listing(absent)}.")
+        notes.append(
+            say("Left out for lack of a latest row or a forecast: {names}.", names=listing(absent))
+        )
     if np.isnan(exact.score).any():
         unscored = future.keys.describe_all(np.isnan(exact.score))
-        notes.append(f"No mix of today's units is comparable with the new row of {unscored}.")
-    start = f"the forecast {counted(horizon, 'period')} ahead" if horizon else "the latest rows"
+        notes.append(
+            say(
+                "No mix of today's units is comparable with the new row of {unscored}.",
+                unscored=unscored,
+            )
+        )
+    start = (
+        say("the forecast {periods} ahead", periods=counted(horizon, "period"))
+        if horizon
+        else "the latest rows"
+    )
     return Scenario(
-        name=f"Scenario from {start}, by {model}: {chosen.description}",
+        name=say(
+            "Scenario from {start}, by {model}: {description}",
+            start=start,
+            model=model,
+            description=chosen.description,
+        ),
         settings=chosen.settings
         | {"changes": (factors - 1)[factors != 1].round(9).to_dict(), "plans": plans is not None}
         | {"horizon": horizon, "networks": networks, "seed": seed},
@@ -178,10 +195,10 @@ def _by_networks(
         columns["score_network"] = answers["predicted"].to_numpy()
         columns["outside_training"] = answers["outside_training"].to_numpy()
     except DataError as error:
-        notes.append(f"The score network gives no answer. {error}")
+        notes.append(say("The score network gives no answer. {error}", error=str(error)))
     try:
         trained = neural_frontier(panel, seed=seed).model
         columns["neural_frontier"] = trained.table(rows)["score"].to_numpy()
     except DataError as error:
-        notes.append(f"The neural frontier gives no answer. {error}")
+        notes.append(say("The neural frontier gives no answer. {error}", error=str(error)))
     return columns

@@ -12,6 +12,7 @@ from ecofrontier.data.columns import Names, as_names, matching
 from ecofrontier.data.errors import DataError, counted, suggestion
 from ecofrontier.data.panel import Panel
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import say
 from ecofrontier.dea.efficiency import efficiency
 from ecofrontier.dea.model import (
     Disposability,
@@ -115,7 +116,11 @@ def closest_targets(
         "status": np.where(verified, "optimal", "failed"),
     }
     return ClosestTargets(
-        name=f"Closest efficient targets: {chosen.description.split(', ', 1)[1]}",
+        name=say(
+            "Closest efficient targets, beside those of {model}: {description}",
+            model=model,
+            description=chosen.description,
+        ),
         settings=chosen.settings | {"fixed": as_names(fixed), "time_limit": time_limit},
         notes=_notes(panel, proved, verified),
         targets=keys.table(columns, rows),
@@ -147,9 +152,17 @@ def _notes(panel: Panel, proved: Flags, verified: Flags) -> tuple[str, ...]:
     notes = []
     if (verified & ~proved).any():
         notes.append(
-            f"In {counted(int((verified & ~proved).sum()), 'row')} the target is efficient, but "
-            "not proved the closest: the frontier has too many faces, or the time limit passed."
+            say(
+                "In {rows} the target is efficient, but not proved the closest: the "
+                "frontier has too many faces, or the time limit passed.",
+                rows=counted(int((verified & ~proved).sum()), "row"),
+            )
         )
     if not verified.all():
-        notes.append(f"No target could be verified for {panel.keys.describe_all(~verified)}.")
+        notes.append(
+            say(
+                "No target could be verified for {verified}.",
+                verified=panel.keys.describe_all(~verified),
+            )
+        )
     return tuple(notes)

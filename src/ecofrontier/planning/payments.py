@@ -12,6 +12,7 @@ from ecofrontier.data.columns import cells, find_column, matching, numbers
 from ecofrontier.data.errors import DataError, counted, suggestion
 from ecofrontier.data.panel import Panel
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import say
 from ecofrontier.dea.efficiency import efficiency
 from ecofrontier.dea.model import (
     Disposability,
@@ -105,12 +106,21 @@ def incentives(
         )
         eased = int((np.abs(detail["target"] - agreed) > 0).any(axis=1).sum())
         notes = [
-            f"Goals beyond the frontier were pulled back to it in {counted(eased, 'row')}."
+            say(
+                "Goals beyond the frontier were pulled back to it in {rows}.",
+                rows=counted(eased, "row"),
+            )
         ] * bool(eased)
     if not judged.all():
         lack = "score" if agreed is None else "goal"
         unjudged = counted(int((~judged).sum()), "row")
-        notes.append(f"Nothing is paid or charged in the {unjudged} with no {lack}.")
+        notes.append(
+            say(
+                "Nothing is paid or charged in the {unjudged} with no {lack}.",
+                unjudged=unjudged,
+                lack=lack,
+            )
+        )
     merit = parts.sum(axis=1)
     merit[np.abs(merit) < 1e-9] = 0.0
     claims = merit * stakes
@@ -125,7 +135,11 @@ def incentives(
     detail |= {"merit": parts, "amount": parts * rate[:, None] + 0.0}
     named = {"variable": np.array(panel.variables, object)[variables]}
     return Incentives(
-        name=f"Incentives by {'score' if agreed is None else 'agreed goals'}: {chosen.description}",
+        name=say(
+            "Incentives by {word}: {description}",
+            word="score" if agreed is None else "agreed goals",
+            description=chosen.description,
+        ),
         settings=chosen.settings
         | {"budget": budget, "goals": agreed is not None, "weights": weights}
         | {"size": size, "rewards_only": rewards_only},

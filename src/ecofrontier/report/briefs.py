@@ -9,6 +9,7 @@ import pandas as pd
 
 from ecofrontier.data.errors import counted, listing
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import say
 from ecofrontier.report import scores
 from ecofrontier.report.section import Table, label_text, number_text
 
@@ -84,16 +85,16 @@ def _briefs(dea: Any, others: Mapping[str, Any]) -> Iterator[Brief]:
             brief.standing.append(
                 "It is at or above the mean in urbanisation, ecology and economy."
                 if lags == "balanced"
-                else f"Its type of improvement: it is below the mean in {lags}."
+                else say("Its type of improvement: it is below the mean in {lags}.", lags=lags)
             )
         for row in payments.get(label, []):
             kind = "a reward" if row["amount"] > 0 else "a penalty"
             due = (
-                f"{kind} of {number_text(abs(row['amount']))}"
+                say("{kind} of {amount}", kind=kind, amount=number_text(abs(row["amount"])))
                 if row["amount"]
                 else "no reward or penalty"
             )
-            brief.standing.append(f"Under the incentive scheme it gets {due}.")
+            brief.standing.append(say("Under the incentive scheme it gets {due}.", due=due))
         yield brief
 
 
@@ -108,23 +109,33 @@ def _rank(
 ) -> None:
     score = row["score"] if pd.notna(row["score"]) else row.get("plain_score", np.nan)
     if pd.isna(score):
-        brief.standing.append(f"It has no score: {row['reason']}.")
+        brief.standing.append(say("It has no score: {reason}.", reason=row["reason"]))
         return
-    verdict = "It is efficient" if row["efficient"] else "Best practice scores 1"
+    verdict = say("It is efficient.") if row["efficient"] else say("Best practice scores 1.")
+    place = {"rank": row["rank"], "among": among, "score": score, "verdict": verdict}
     brief.standing.append(
-        f"It ranks {row['rank']:.0f} of {among:,}, with a score of {score:.3f}. {verdict}."
+        say("It ranks {rank:.0f} of {among:,}, with a score of {score:.3f}. {verdict}", **place)
     )
     for found in interval or ():
         if pd.notna(found["best_rank"]):
             brief.standing.append(
-                f"Allowing for sampling error, its true score is between {found['lower']:.2f} and "
-                f"{found['upper']:.2f}, and its rank between {found['best_rank']:.0f} and "
-                f"{found['worst_rank']:.0f}."
+                say(
+                    "Allowing for sampling error, its true score is between {lower:.2f} and "
+                    "{upper:.2f}, and its rank between {best_rank:.0f} and {worst_rank:.0f}.",
+                    lower=found["lower"],
+                    upper=found["upper"],
+                    best_rank=found["best_rank"],
+                    worst_rank=found["worst_rank"],
+                )
             )
     if row.get("scale_efficiency", 1) < 0.95:
-        size = "below" if row["returns_to_scale"] == "increasing" else "above"
+        size = "smaller" if row["returns_to_scale"] == "increasing" else "larger"
         brief.standing.append(
-            f"It is {size} its best size (scale efficiency {row['scale_efficiency']:.2f})."
+            say(
+                "It is {size} than its best size (scale efficiency {scale_efficiency:.2f}).",
+                size=size,
+                scale_efficiency=row["scale_efficiency"],
+            )
         )
 
 
@@ -132,9 +143,14 @@ def _trend(brief: Brief, history: pd.DataFrame, fixed_frontier: bool) -> None:
     if len(history) < 2:
         return
     values, codes = history["value"].to_numpy(), history["code"].to_numpy()
-    start, end = (f"{values[i]:.3f} in {history['period'].iloc[i]}" for i in (0, -1))
+    start, end = (
+        say("{score:.3f} in {period}", score=values[i], period=history["period"].iloc[i])
+        for i in (0, -1)
+    )
     moving = "" if fixed_frontier else ", against a frontier that moves"
-    brief.standing.append(f"Its score went from {start} to {end}{moving}.")
+    brief.standing.append(
+        say("Its score went from {start} to {end}{moving}.", start=start, end=end, moving=moving)
+    )
     x = (codes - codes[0]) / np.ptp(codes) * _SKETCH[0]
     # At least 0.1 from top to bottom, so that a trifle does not look like a collapse.
     y = (0.5 - (values - (values.max() + values.min()) / 2) / max(np.ptp(values), 0.1)) * _SKETCH[1]
@@ -163,12 +179,21 @@ def _targets(brief: Brief, rows: list[dict[str, Any]], closest: bool) -> None:
     )
     for name, actual, target, change in moves[:3]:
         brief.advice.append(
-            f"{'Raise' if change > 0 else 'Cut'} {name} by {abs(change):.1%}, from "
-            f"{number_text(actual)} to {number_text(target)}."
+            say(
+                "{word} {name} by {change:.1%}, from {actual} to {target}.",
+                word="Raise" if change > 0 else "Cut",
+                name=name,
+                change=abs(change),
+                actual=number_text(actual),
+                target=number_text(target),
+            )
         )
     if len(moves) > 3:
         brief.advice.append(
-            f"The target also needs {counted(len(moves) - 3, 'smaller change')}: see the table."
+            say(
+                "The target also needs {changes}: see the table.",
+                changes=counted(len(moves) - 3, "smaller change"),
+            )
         )
     if all(np.isclose(cell[1], cell[2], rtol=0.0005) for cell in cells):
         brief.advice.append(
@@ -181,11 +206,17 @@ def _peers(brief: Brief, rows: list[dict[str, Any]]) -> None:
     for row in rows:
         name = label_text(row["peer"])
         if name != brief.unit and not row.get("inputs_only"):
-            name += f" in {label_text(row['peer_period'])}" if "peer_period" in row else ""
+            name += (
+                say(" in {period}", period=label_text(row["peer_period"]))
+                if "peer_period" in row
+                else ""
+            )
             weights[name] = weights.get(name, 0.0) + row["weight"]
     if weights:
         models = sorted(weights, key=lambda name: -weights[name])[:3]
-        brief.advice.append(f"Learn from {listing(models)}: best practice of a comparable kind.")
+        brief.advice.append(
+            say("Learn from {names}: best practice of a comparable kind.", names=listing(models))
+        )
 
 
 def _obstacles(brief: Brief, rows: list[dict[str, Any]]) -> None:
@@ -193,7 +224,13 @@ def _obstacles(brief: Brief, rows: list[dict[str, Any]]) -> None:
         :3
     ]
     if worst:
-        named = listing(f"{row['indicator']} ({row['obstacle']:.0%})" for row in worst)
+        named = listing(
+            say("{name} ({share:.0%})", name=row["indicator"], share=row["obstacle"])
+            for row in worst
+        )
         brief.advice.append(
-            f"To raise its composite index, work first on the main obstacles: {named}."
+            say(
+                "To raise its composite index, work first on the main obstacles: {named}.",
+                named=named,
+            )
         )

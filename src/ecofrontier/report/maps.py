@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ecofrontier.data.errors import listing
+from ecofrontier.data.wording import say, spoken
 from ecofrontier.regions.boundaries import Boundaries
 from ecofrontier.report import charts
 from ecofrontier.report.section import Figure, Map
@@ -51,7 +52,7 @@ def choropleth(block: Map, boundaries: Boundaries) -> Figure:
             alt.Chart({"values": features})
             .mark_geoshape(stroke="#7d8790", strokeWidth=0.3)
             .transform_lookup(lookup="name", from_=lookup)
-            .transform_calculate(kind=f"datum.kind || '{_NO_DATA}'")
+            .transform_calculate(kind=f"datum.kind || '{spoken(_NO_DATA)}'")
             .encode(
                 color=alt.Color(
                     "kind:N",
@@ -67,8 +68,10 @@ def choropleth(block: Map, boundaries: Boundaries) -> Figure:
         title = alt.Title(period if len(shown) > 1 else "", fontSize=13)
         panels.append(panel.project("identity", reflectY=True).properties(title=title, **size))
     absent = [name for name, position in zip(names, found, strict=True) if position < 0]
-    reading = block.reading + " Every period has the same classes." * (len(shown) > 1)
-    reading += f" The boundaries have no shape for {listing(absent)}." if absent else ""
+    reading = block.reading + (say(" Every period has the same classes.") if len(shown) > 1 else "")
+    reading += (
+        say(" The boundaries have no shape for {names}.", names=listing(absent)) if absent else ""
+    )
     return Figure(block.name, block.title, alt.concat(*panels, columns=2, spacing=12), reading)
 
 
@@ -109,9 +112,9 @@ def _classes(values: pd.Series, block: Map) -> tuple[pd.Series, dict[str, str]]:
     edges = {float(t.replace(",", "").rstrip("%")) / (100 if "%" in t else 1): t for t in texts}
     words = list(edges.values())
     labels = [
-        f"below {words[0]}",
-        *(f"{a} to {b}" for a, b in pairwise(words)),
-        f"{words[-1]} or more",
+        say("below {limit}", limit=words[0]),
+        *(say("{a} to {b}", a=a, b=b) for a, b in pairwise(words)),
+        say("{limit} or more", limit=words[-1]),
     ]
     palette = _RISING if block.centre is None else _DIVERGING
     shades = [palette[round(i)] for i in np.linspace(0, len(palette) - 1, len(labels))]

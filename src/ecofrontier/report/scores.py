@@ -7,6 +7,7 @@ import pandas as pd
 
 from ecofrontier.data.errors import counted, listing
 from ecofrontier.data.keys import Keys
+from ecofrontier.data.wording import say
 from ecofrontier.report import charts
 from ecofrontier.report.section import Figure, Map, label_text
 
@@ -46,7 +47,11 @@ def latest(rows: pd.DataFrame, keys: Keys) -> pd.DataFrame:
 
 def in_latest(keys: Keys) -> str:
     """The words " in 2019", or nothing for a cross-section."""
-    return f" in {period_labels(keys)[latest_code(keys)]}" if keys.period is not None else ""
+    return (
+        say(" in {period}", period=period_labels(keys)[latest_code(keys)])
+        if keys.period is not None
+        else ""
+    )
 
 
 def since_the_start(rows: pd.DataFrame, keys: Keys, what: str) -> str:
@@ -59,10 +64,18 @@ def since_the_start(rows: pd.DataFrame, keys: Keys, what: str) -> str:
         return ""
     then, now = both["value_x"].mean(), both["value_y"].mean()
     if len(both) == len(last):
-        return f" Their mean {what} in {start} was {then:.3f}."
-    return (
-        f" For the {counted(len(both), 'unit')} also there in {start}, the mean {what} was "
-        f"{then:.3f} then and {now:.3f}{in_latest(keys)}."
+        return say(
+            " Their mean {what} in {start} was {then:.3f}.", what=what, start=start, then=then
+        )
+    return say(
+        " For the {units} also there in {start}, the mean {what} was {then:.3f} "
+        "then and {now:.3f}{when}.",
+        units=counted(len(both), "unit"),
+        start=start,
+        what=what,
+        then=then,
+        now=now,
+        when=in_latest(keys),
     )
 
 
@@ -75,19 +88,32 @@ def leaders_and_laggards(rows: pd.DataFrame, keys: Keys) -> list[str]:
     best = last["value"].iloc[0]
     top = last[np.isclose(last["value"], best, rtol=1e-9, atol=0)]
     if len(top) == len(last):
-        return [f"All {len(last):,} units score {best:.3f}{in_latest(keys)}."]
+        return [
+            say(
+                "All {count:,} units score {best:.3f}{when}.",
+                count=len(last),
+                best=best,
+                when=in_latest(keys),
+            )
+        ]
 
     def named(part: pd.DataFrame) -> str:
-        return listing(f"{a} ({b:.3f})" for a, b in zip(part["label"], part["value"], strict=True))
+        return listing(
+            say("{name} ({value:.3f})", name=a, value=b)
+            for a, b in zip(part["label"], part["value"], strict=True)
+        )
 
     few = min(3, len(last) // 2, len(last) - len(top))
-    lead = f"The highest score{'s' * (few > 1)}{in_latest(keys)}: {named(last.head(few))}."
+    lead = say("The highest{when}: {names}.", when=in_latest(keys), names=named(last.head(few)))
     if len(top) > 1:
-        lead = (
-            f"{counted(len(top), 'unit')} share the highest score{in_latest(keys)} ({best:.3f}): "
-            f"{listing(top['label'], most=4)}."
+        lead = say(
+            "{units} share the highest score{when} ({best:.3f}): {names}.",
+            units=counted(len(top), "unit"),
+            when=in_latest(keys),
+            best=best,
+            names=listing(top["label"], most=4),
         )
-    return [f"{lead} The lowest: {named(last.tail(few)[::-1])}."]
+    return [say("{lead} The lowest: {names}.", lead=lead, names=named(last.tail(few)[::-1]))]
 
 
 def trend_figure(rows: pd.DataFrame, keys: Keys, what: str, caveat: str = "") -> list[Figure]:
@@ -95,19 +121,23 @@ def trend_figure(rows: pd.DataFrame, keys: Keys, what: str, caveat: str = "") ->
     if len(keys.periods) < 2:
         return []
     means = rows.groupby("period", as_index=False)["value"].mean().assign(series=EVERYONE)
-    reading = f"Each line is an unweighted mean over units.{caveat}"
-    title = f"Mean {what} over time"
+    reading = say("Each line is an unweighted mean over units.{caveat}", caveat=caveat)
+    title = say("Mean {what} over time", what=what)
     if "group" in rows:
         sizes = rows["group"].value_counts()
         shown = rows[rows["group"].isin(sizes.index[: len(charts.COLOURS)])]
         groups = shown.groupby(["group", "period"], as_index=False)["value"].mean()
         means = pd.concat([means, groups.rename(columns={"group": "series"})])
-        title += f", by {keys.group}"
+        title += say(", by {group}", group=keys.group)
         if len(sizes) > len(charts.COLOURS):
-            reading += f" The {len(charts.COLOURS)} largest of {len(sizes)} groups are drawn."
+            reading += say(
+                " The {count} largest of {all} groups are drawn.",
+                count=len(charts.COLOURS),
+                all=len(sizes),
+            )
     if len(keys) < len(keys.units) * len(keys.periods):
         reading += " Some units lack some periods, so a mean can move because its units change."
-    chart = charts.trends(means, period_labels(keys), f"Mean {what}", EVERYONE)
+    chart = charts.trends(means, period_labels(keys), say("Mean {what}", what=what), EVERYONE)
     return [Figure("trend", title, chart, reading)]
 
 
@@ -115,7 +145,9 @@ def ranking_figure(rows: pd.DataFrame, keys: Keys, what: str, reading: str) -> F
     """The last period's `value`, with `lower` and `upper` if the rows have them."""
     last = latest(rows, keys).filter(["label", "value", "lower", "upper"])
     reading += charts.ranking_extent(int(last["value"].count()))
-    return Figure("ranking", f"Ranking{in_latest(keys)}", charts.ranking(last, what), reading)
+    return Figure(
+        "ranking", say("Ranking{when}", when=in_latest(keys)), charts.ranking(last, what), reading
+    )
 
 
 def map_of(

@@ -13,6 +13,7 @@ from ecofrontier.data.errors import DataError, Problems, counted, listing
 from ecofrontier.data.keys import Keys
 from ecofrontier.data.panel import Panel
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import say
 from ecofrontier.preparation.summary import DataSummary, summarise
 from ecofrontier.regions.boundaries import Boundaries
 from ecofrontier.study.places import read_regions
@@ -101,11 +102,18 @@ class Study:
             frame = frame.assign(**{label: np.asarray(values)})
         known = frame[list(borrowed)].notna().all(axis=1)
         result = self._call(task, frame if known.all() else frame[known])
-        notes = [f"This step uses the table from [{task.source}]."] if task.source else []
+        notes = (
+            [say("This step uses the table from [{source}].", source=task.source)]
+            if task.source
+            else []
+        )
         if not known.all():
             notes.append(
-                f"This step leaves out the {counted(int((~known).sum()), 'row')} that lack "
-                f"{listing(borrowed, last='or')}."
+                say(
+                    "This step leaves out the {rows} that lack {names}.",
+                    rows=counted(int((~known).sum()), "row"),
+                    names=listing(borrowed, last="or"),
+                )
             )
         return replace(result, notes=(*result.notes, *notes))
 
@@ -157,5 +165,5 @@ class Study:
         for task in self.plan.tasks:
             for word, key in task.words.items():
                 for label in matching(self.table.columns, word):
-                    used.setdefault(label, _ROLE_NAMES.get(key, f"{key} in {task.name}"))
+                    used.setdefault(label, _ROLE_NAMES.get(key, f"{task.name}: {key}"))
         return {label: role for label, role in used.items() if label not in self.keys.values()}

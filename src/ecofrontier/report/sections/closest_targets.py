@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ecofrontier.data.errors import counted
+from ecofrontier.data.wording import say
 from ecofrontier.planning.closest import ClosestTargets
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Section, Table
@@ -21,14 +22,24 @@ def section(result: ClosestTargets) -> Section:
     moving = last[last["value"] > 1e-6].sort_values("value")
     names = [str(name) for name in panel.variables]
     table = pd.DataFrame(changes[moving.index], moving.index, names)
-    findings = [f"No unit needs to change{when}."]
+    findings = [say("No unit needs to change{when}.", when=when)]
     if len(moving):
         findings = [
-            f"For the {counted(len(moving), 'inefficient unit')}{when}, the closest target "
-            f"asks for changes that add up to {moving['value'].median():.0%} (median), against "
-            f"{moving['usual'].median():.0%} for DEA's usual target.",
-            f"{moving['label'].iloc[0]} is nearest ({moving['value'].iloc[0]:.1%}), and "
-            f"{moving['label'].iloc[-1]} is farthest ({moving['value'].iloc[-1]:.0%}).",
+            say(
+                "For the {units}{when}, the closest target asks for changes that add up to "
+                "{median:.0%} (median), against {median2:.0%} for DEA's usual target.",
+                units=counted(len(moving), "inefficient unit"),
+                when=when,
+                median=moving["value"].median(),
+                median2=moving["usual"].median(),
+            ),
+            say(
+                "{label} is nearest ({value:.1%}), and {label2} is farthest ({value2:.0%}).",
+                label=moving["label"].iloc[0],
+                value=moving["value"].iloc[0],
+                label2=moving["label"].iloc[-1],
+                value2=moving["value"].iloc[-1],
+            ),
         ]
     needs = table.abs().mean().rename_axis("label").reset_index(name="value")
     heads = {
@@ -42,7 +53,7 @@ def section(result: ClosestTargets) -> Section:
         [
             Figure(
                 "changes",
-                f"The mean change that each indicator needs{when}",
+                say("The mean change that each indicator needs{when}", when=when),
                 charts.bars(needs, "Size of the change", ".1%"),
                 "Among inefficient units.",
             ),
@@ -54,7 +65,7 @@ def section(result: ClosestTargets) -> Section:
                 number=".0%",
             ),
             Table(
-                f"The least change that makes each unit efficient{when}",
+                say("The least change that makes each unit efficient{when}", when=when),
                 pd.DataFrame(heads).join(table, rsuffix=" (change)"),
                 "The workbook has the targets in the data's own units.",
                 dict.fromkeys(names, "+z.1%") | {"Sum of changes": ".1%"},

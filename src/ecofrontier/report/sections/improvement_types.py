@@ -3,6 +3,7 @@
 import altair as alt
 
 from ecofrontier.data.errors import counted, listing
+from ecofrontier.data.wording import say
 from ecofrontier.planning.needs import TYPES, ImprovementTypes
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Map, Section, Table
@@ -16,10 +17,19 @@ def section(result: ImprovementTypes) -> Section:
     last, when = scores.latest(rows, keys), scores.in_latest(keys)
     lagging = last.loc[last["value"] != "balanced", "value"].value_counts()
     findings = [
-        f"Of {counted(len(last), 'unit')}{when}, {len(last) - lagging.sum():,} lag in nothing."
+        say(
+            "Of {units}{when}, {count:,} lag in nothing.",
+            units=counted(len(last), "unit"),
+            when=when,
+            count=len(last) - lagging.sum(),
+        )
     ]
     if len(lagging):
-        findings[0] += f" The commonest lag is in {lagging.index[0]} ({lagging.iloc[0]:,})."
+        findings[0] += say(
+            " The commonest lag is in {lagging} ({lagging2:,}).",
+            lagging=lagging.index[0],
+            lagging2=lagging.iloc[0],
+        )
     counts = rows.groupby(["period", "value"]).size().reset_index(name="units")
     scale = alt.Scale(domain=list(_COLOURS), range=list(_COLOURS.values()))
     chart = (
@@ -39,12 +49,17 @@ def section(result: ImprovementTypes) -> Section:
     blocks: list[Figure | Map | Table] = [
         Figure("types", "Units of each type", chart, reading),
         scores.map_of(rows, keys, "Types by region", reading, colours=_COLOURS),
-        Table(f"The units of each type{when}", members.rename_axis("Type").reset_index()),
+        Table(
+            say("The units of each type{when}", when=when),
+            members.rename_axis("Type").reset_index(),
+        ),
     ]
     if len(moves):
         changed = moves[moves["from"] != moves["to"]].sort_values("count", ascending=False)
         share = changed["count"].sum() / moves["count"].sum()
-        findings.append(f"From one period to the next, {share:.0%} of units change their type.")
+        findings.append(
+            say("From one period to the next, {share:.0%} of units change their type.", share=share)
+        )
         shown = changed.set_axis(["From", "To", "Moves", "Share"], axis=1)
         blocks.append(
             Table(

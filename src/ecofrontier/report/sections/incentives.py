@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ecofrontier.data.errors import counted
+from ecofrontier.data.wording import say
 from ecofrontier.planning.payments import Incentives
 from ecofrontier.report import scores
 from ecofrontier.report.section import Section, Table, number_text
@@ -24,13 +25,19 @@ def section(result: Incentives) -> Section:
     ):
         if len(side):
             findings.append(
-                f"{kind}{when} total {number_text(abs(side['value'].sum()))} over "
-                f"{counted(len(side), 'unit')}. The largest is {side['label'].iloc[0]}'s "
-                f"({number_text(abs(side['value'].iloc[0]))})."
+                say(
+                    "{kind}{when} total {sum} over {units}. The largest is {label}'s ({value}).",
+                    kind=kind,
+                    when=when,
+                    sum=number_text(abs(side["value"].sum())),
+                    units=counted(len(side), "unit"),
+                    label=side["label"].iloc[0],
+                    value=number_text(abs(side["value"].iloc[0])),
+                )
             )
     parts = result.breakdown["amount"].to_numpy().reshape(panel.values.shape)[last.index]
     table = pd.DataFrame({"Unit": last["label"], "Merit": last["merit"], "Amount": last["value"]})
-    names = [f"From {name}" for name in panel.variables]
+    names = [say("From {name}", name=name) for name in panel.variables]
     table[names] = parts
     decimals = max(0, 4 - len(f"{last['value'].abs().max():.0f}"))
     merit = (
@@ -40,7 +47,7 @@ def section(result: Incentives) -> Section:
     )
     return Section(
         "Rewards and penalties",
-        findings or [f"No unit is rewarded or penalised{when}."],
+        findings or [say("No unit is rewarded or penalised{when}.", when=when)],
         [
             scores.ranking_figure(
                 rows, keys, "Amount", "Positive is a reward, in the budget's units."
@@ -54,9 +61,12 @@ def section(result: Incentives) -> Section:
                 number=f"+z,.{decimals}f",
             ),
             Table(
-                f"Each unit's amount{when}, and where it comes from",
+                say("Each unit's amount{when}, and where it comes from", when=when),
                 table,
-                f"Merit is a unit's {merit}. The indicators' parts add up to the amount.",
+                say(
+                    "Merit is a unit's {merit}. The indicators' parts add up to the amount.",
+                    merit=merit,
+                ),
                 dict.fromkeys(["Amount", *names], f"+z,.{decimals}f") | {"Merit": "+z.3f"},
             ),
         ],

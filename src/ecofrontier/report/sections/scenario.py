@@ -5,6 +5,7 @@ from typing import Any
 import altair as alt
 
 from ecofrontier.data.errors import counted, listing
+from ecofrontier.data.wording import say
 from ecofrontier.forecasting.scenario import Scenario
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Section, Table
@@ -22,25 +23,36 @@ def section(result: Scenario) -> Section:
     table = result.scores
     rows = scores.observations(result.keys, **table.filter(_COLUMNS))
     known, settings = rows.dropna(subset="change"), dict[str, Any](result.settings)
-    parts = [f"the forecast {counted(settings['horizon'], 'period')} ahead"] * bool(
-        settings["horizon"]
-    )
+    parts = [
+        say("the forecast {periods} ahead", periods=counted(settings["horizon"], "period"))
+    ] * bool(settings["horizon"])
     parts += ["the plans"] * settings["plans"]
     parts += [
-        f"{name} {change:+.3g}%"
+        say("{name} {change:+.3g}%", name=name, change=change)
         for name, change in ((n, 100 * c) for n, c in settings["changes"].items())
     ]
     findings = ["No unit's new row can be scored against today's frontier."]
     if len(known):
         findings = [
-            f"With {listing(parts) or 'no change'}, the median score against today's frontier "
-            f"goes from {known['today'].median():.3f} to {known['score'].median():.3f}. It rises "
-            f"for {(known['change'] > 1e-6).sum():,} of {counted(len(known), 'unit')}, and "
-            f"{(known['score'] > 1).sum():,} would do better than today's best practice."
+            say(
+                "With {names}, the median score against today's frontier goes from "
+                "{median:.3f} to {median2:.3f}. It rises for {count:,} of {units}, and "
+                "{count2:,} would do better than today's best practice.",
+                names=listing(parts or ["no change"]),
+                median=known["today"].median(),
+                median2=known["score"].median(),
+                count=(known["change"] > 1e-06).sum(),
+                units=counted(len(known), "unit"),
+                count2=(known["score"] > 1).sum(),
+            )
         ]
     if "score_network" in known and len(known):
         miss = (known["score_network"] - known["score"]).abs().median()
-        findings.append(f"The score network's answers miss the exact ones by {miss:.3f} (median).")
+        findings.append(
+            say(
+                "The score network's answers miss the exact ones by {miss:.3f} (median).", miss=miss
+            )
+        )
     moves = (
         charts.base(known[["label", "today", "score"]], 320, 420)
         .mark_circle(size=55)
