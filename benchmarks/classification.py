@@ -12,12 +12,13 @@ from time import perf_counter
 
 import jax
 import numpy as np
+import pandas as pd
 from harness import SHARED, Peers, command_line, duration, print_table, timed
 from scipy import sparse
 
 from ecofrontier.graph import node_networks as networks
 from ecofrontier.graph.chebyshev import Chebyshev, scaled_laplacian
-from ecofrontier.graph.classification import RECIPES, classify_nodes
+from ecofrontier.graph.classification import RECIPES, classify_nodes, classify_regions
 from ecofrontier.graph.nodes import adjacency_of, scaled
 
 # The better of PyTorch Geometric's GCN and Chebyshev networks, from the graphs' SOURCE.txt.
@@ -47,7 +48,7 @@ def peer(peers: Peers, job: str, **arrays: np.ndarray) -> np.ndarray:
         given, answer = Path(folder, "given.npz"), Path(folder, "answer.npy")
         np.savez(given, **arrays)
         script = Path(__file__).with_name("classification_peer.py")
-        subprocess.run([peers._python, "-W", "ignore", script, job, given, answer], check=True)
+        subprocess.run([peers.python, "-W", "ignore", script, job, given, answer], check=True)
         return np.load(answer)
 
 
@@ -112,8 +113,38 @@ def scale() -> Iterator[list[str]]:
         yield [*counts, *map(duration, np.diff(times)), f"{held / 1e6:.1f} MB", *scores]
 
 
+def fidelity() -> Iterator[list[str]]:
+    """The mean probability of the predicted class, over 40 of Cora's test nodes."""
+    x, edges, labels = graph("cora")
+    for row in classify_nodes(x, edges=edges, labels=labels, explained=40).fidelity.itertuples():
+        means = (f"{mean:.2f}" for mean in (row.probability, row.explained, row.random))
+        yield [f"{row.part} {row.test}", *means]
+
+
+def cities() -> Iterator[list[str]]:
+    """Thirds of Chinese cities in 2017, told from five social and geographical features."""
+    folder = SHARED / "panels" / "china-cities"
+    features = [
+        "secondary_share",
+        "tertiary_share",
+        "finance_ratio",
+        "population",
+        "terrain_relief",
+    ]
+    frame = pd.read_csv(folder / "city_dea_2009_2019.csv").query("year == 2017")
+    frame = frame.dropna(subset=features)
+    settings = {"regions": folder / "cities.geojson", "features": features, "explained": 0}
+    for ratio in ("co2_edgar_t / gdp_real", "gdp_real / population"):
+        graded = frame.assign(third=pd.qcut(frame.eval(ratio), 3, labels=False))
+        fit = partial(classify_regions, graded, unit="city", label="third", **settings)
+        found = np.mean([fit(seed=seed).comparison["accuracy"] for seed in range(10)], axis=0)
+        yield [f"{ratio}, {len(frame)} cities", *(f"{mean:.1%}" for mean in found)]
+
+
 def main() -> None:
-    peers, parts = command_line(__doc__, [*TARGETS, "epochs", "agreement", "scale"])
+    peers, parts = command_line(
+        __doc__, [*TARGETS, "epochs", "agreement", "scale", "fidelity", "cities"]
+    )
     if names := [name for name in parts if name in TARGETS]:
         header = ["Graph", f"Accuracy in {SPLITS} splits (s.d.)", "Target", "No graph", "Logistic"]
         rows = (row for name in names for row in accuracy(name))
@@ -125,6 +156,10 @@ def main() -> None:
     if "scale" in parts:
         header = ["Nodes", "Edges", "Fit", "Explanation", "Arrays held", "Accuracy", "No graph"]
         print_table(header, scale())
+    if "fidelity" in parts:
+        print_table(["Test", "Everything", "Explained", "Random"], fidelity())
+    if "cities" in parts:
+        print_table(["Label, 10 splits", "Network", "No graph", "Logistic", "Commonest"], cities())
 
 
 if __name__ == "__main__":

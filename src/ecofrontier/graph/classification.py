@@ -44,7 +44,7 @@ RECIPES: dict[str, tuple[Recipe, ...]] = {
 # A strong decay earns its time only where there are few nodes to learn from.
 _CAUTIOUS, _FEW_TAUGHT = Recipe("smooth", (0, 6), 0.02, 1e-3, stop=0.3), 5000
 _FEW_TESTED = 100
-_EXPLAINED_EDGES = _EXPLAINED_FEATURES = 3
+_REASONS = 3  # features, and edges, listed for each node that the result explains
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -256,9 +256,8 @@ def _fit(
     chances = np.stack([fit.probabilities for fit in fits], axis=-1)
     shares = np.eye(len(fits))[0]
     if form == "smooth":
-        shares = nnls(chances[validation].reshape(-1, len(fits)), np.eye(sizes[2])[truth].ravel())[
-            0
-        ]
+        wanted = np.eye(len(nodes.classes))[truth].ravel()
+        shares = nnls(chances[validation].reshape(-1, len(fits)), wanted)[0]
         shares /= shares.sum()
     networks = pd.DataFrame(
         {
@@ -335,20 +334,15 @@ def _notes(nodes: Nodes, training: Integers, test: Integers) -> tuple[str, ...]:
 
 def _with_explanations(result: NodeClassification, rows: Integers) -> NodeClassification:
     found = [result._explained(row) for row in rows]
-    reasons = [
-        (each.node, each.predicted, *reason)
-        for each in found
-        for reason in (
-            *(
-                ("feature", *row)
-                for row in each.features.head(_EXPLAINED_FEATURES).to_numpy(object)
-            ),
-            *(
-                ("edge", f"{near} – {far}", weight)
-                for near, far, weight in each.edges.head(_EXPLAINED_EDGES).to_numpy(object)
-            ),
-        )
-    ]
+    # An edge lies in its node's period, so the units are enough to name it.
+    units = result.predictions.iloc[:, 0].set_axis(result.nodes.names)
+    reasons = []
+    for each in found:
+        for name, weight in each.features.head(_REASONS).itertuples(index=False):
+            reasons.append((each.node, each.predicted, "feature", name, weight))
+        for near, far, weight in each.edges.head(_REASONS).itertuples(index=False):
+            name = f"{units.at[near]} – {units.at[far]}"
+            reasons.append((each.node, each.predicted, "edge", name, weight))
     tests = pd.concat([each.fidelity for each in found]).groupby(["part", "test"], sort=False)
     fidelity = tests[["probability", "explained", "random"]].mean().assign(nodes=tests.size())
     return replace(
