@@ -8,18 +8,18 @@ import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, process_time
 
 import jax
 import numpy as np
 import pandas as pd
-from harness import SHARED, Peers, command_line, duration, print_table, timed
+from harness import SHARED, Peers, command_line, duration, print_table
 from scipy import sparse
 
 from ecofrontier.graph import node_networks as networks
 from ecofrontier.graph.chebyshev import Chebyshev, scaled_laplacian
 from ecofrontier.graph.classification import RECIPES, classify_nodes, classify_regions
-from ecofrontier.graph.nodes import adjacency_of, scaled
+from ecofrontier.graph.nodes import Recipe, adjacency_of, scaled
 
 # The better of PyTorch Geometric's GCN and Chebyshev networks, from the graphs' SOURCE.txt.
 TARGETS = {
@@ -62,21 +62,29 @@ def accuracy(name: str) -> Iterator[list[str]]:
     yield [name, f"{ours} ({found[:, 0].std(ddof=1):.1f})", str(TARGETS[name]), *baselines, each]
 
 
+def epoch_time(lesson: networks.Lesson, sizes: tuple[int, int, int], recipe: Recipe) -> float:
+    start = networks.untrained(sizes, recipe, 0)
+    times = [process_time()]
+    for _ in range(6):
+        jax.block_until_ready(networks.stretch(*start, lesson, 0.01, 5e-5, jax.random.key(0)))
+        times.append(process_time())
+    return float(np.median(np.diff(times)[1:])) / networks.STRETCH
+
+
 def epochs(peers: Peers | None) -> Iterator[list[str]]:
-    """The paper's form. Our time includes a validation pass every fifth epoch; theirs has none."""
+    """Processor time, which other programs disturb least. Only ours includes validation."""
     for name in ("pubmed", "amazon_computers"):
         x, edges, labels = graph(name)
         x, taught = scaled(x), np.arange(0, len(labels), 2)
         operator = scaled_laplacian(adjacency_of(edges, len(labels)))
         lesson = networks.Lesson(networks.on_device(x), operator, taught, labels[taught])
-        start = networks.untrained((x.shape[1], 64, int(labels.max()) + 1), RECIPES["paper"][0], 0)
-        call = partial(networks.stretch, *start, lesson, 0.01, 5e-5, jax.random.key(0))
-        ours = timed(lambda call=call: jax.block_until_ready(call())).seconds / networks.STRETCH
+        sizes = x.shape[1], 64, int(labels.max()) + 1
+        ours, smooth = (epoch_time(lesson, sizes, RECIPES[f][0]) for f in ("paper", "smooth"))
         cells = ["not run"] * len(PEER_FORMS)
         if peers:
             theirs = peer(peers, "epochs", x=x.astype("f").toarray(), edges=edges, labels=labels)
             cells = [f"{duration(seconds)} ({seconds / ours:.1f}x)" for seconds in theirs]
-        yield [name, duration(ours), *cells]
+        yield [name, duration(ours), *cells, duration(smooth)]
 
 
 def agreement(peers: Peers) -> Iterator[list[str]]:
@@ -150,7 +158,7 @@ def main() -> None:
         rows = (row for name in names for row in accuracy(name))
         print_table([*header, "Commonest", "Time a split"], rows)
     if "epochs" in parts:
-        print_table(["One epoch", "ecofrontier", *PEER_FORMS], epochs(peers))
+        print_table(["One epoch", "Paper form", *PEER_FORMS, "Smooth form"], epochs(peers))
     if "agreement" in parts and peers:
         print_table(["Largest gap to ChebConv", "Dense", "Sparse"], agreement(peers))
     if "scale" in parts:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from time import perf_counter
+from time import process_time
 
 import numpy as np
 import torch
@@ -27,12 +27,12 @@ def epoch_time(layer: Callable, x: torch.Tensor, graph: torch.Tensor, y: torch.T
     first, second = layer(x.shape[1], 64), layer(64, int(y.max()) + 1)
     adam = torch.optim.Adam([*first.parameters(), *second.parameters()], 0.01, weight_decay=5e-5)
     times: list[float] = []
-    while len(times) < 3 or sum(times[1:]) < 2:
-        start = perf_counter()
+    while len(times) < 3 or sum(times[1:]) < 1:
+        start = process_time()
         adam.zero_grad()
         cross_entropy(second(dropout(first(x, graph).relu()), graph)[::2], y[::2]).backward()
         adam.step()
-        times.append(perf_counter() - start)
+        times.append(process_time() - start)
     return float(np.median(times[1:]))
 
 
@@ -58,6 +58,7 @@ def layer(
 
 
 if __name__ == "__main__":
+    torch.set_num_threads(1)
     job, given, answer = sys.argv[1:]
     arrays = {name: torch.from_numpy(array) for name, array in np.load(given).items()}
     np.save(answer, {"epochs": epochs, "layer": layer}[job](**arrays))

@@ -1,5 +1,6 @@
 """The scaled Laplacian of an undirected graph, and Chebyshev convolution on it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import equinox as eqx
@@ -97,7 +98,8 @@ class Chebyshev(eqx.Module):
         count, in_features, out_features = self.weight.shape
         # The operator commutes with the weights, so it goes on the narrower side.
         if out_features < in_features or isinstance(x, Compressed):
-            return series([x @ weight for weight in self.weight], operator) + self.bias
+            mixed = x @ jnp.concatenate(list(self.weight), axis=1)
+            return series(jnp.split(mixed, count, axis=-1), operator) + self.bias
         terms = [x]
         for k in range(1, count):
             terms.append(operator(x) if k == 1 else 2 * operator(terms[-1]) - terms[-2])
@@ -105,7 +107,7 @@ class Chebyshev(eqx.Module):
         return jnp.concatenate(terms, axis=-1) @ stacked + self.bias
 
 
-def series(coefficients: list[jax.Array], operator: Operator) -> jax.Array:
+def series(coefficients: Sequence[jax.Array], operator: Operator) -> jax.Array:
     """The sum of T_k(operator) coefficients[k], by Clenshaw's recurrence."""
     current, previous = coefficients[-1], jnp.zeros(())
     for k in reversed(range(len(coefficients) - 1)):
