@@ -171,6 +171,11 @@ def test_a_short_panel_gets_the_simple_methods_and_is_told_why():
     assert (np.diff(width, prepend=0) > 0).all()
 
 
+def test_a_straight_start_does_not_blow_up_the_interval():
+    row = run(table([100, 110, 121, 133.1, 150, 160]), horizon=1).forecasts.iloc[0]
+    assert 130 < row["lower"] < 170 < row["upper"] < 230
+
+
 @pytest.mark.parametrize(
     ("periods", "coming"),
     [

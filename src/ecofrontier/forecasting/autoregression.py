@@ -74,7 +74,7 @@ class Autoregression:
 
 
 def _next_shared(shared: Floats, known: Flags) -> Floats:
-    seen = known.any(axis=1, keepdims=True)
+    seen = known.sum(axis=1, keepdims=True) > 0
     return np.sum([w * _running(shared, seen, memory)[-1] for memory, w in _SHARED.items()], axis=0)
 
 

@@ -19,6 +19,7 @@ _MEMORY = 0.85  # the weight of an origin's errors, against the next origin's
 _SHARPNESS = 8.0  # a method with 9% more error gets half the weight
 # A few years of shared shocks are weak evidence, so the weights start from how methods do at large.
 _TRUST = {"autoregression": 10.0, "brown": 0.3}
+_CALM = 3.0  # past noise counts as at most this many times less than the present
 _ENOUGH = 20  # errors, for a quantile
 
 
@@ -85,9 +86,16 @@ class Backtest:
     def margins(self, paths: Floats) -> Floats:
         """Half the width of the intervals, from the errors that were known at each origin."""
         misses = self._telling(self.misses(paths))
+        noise = np.stack([past.noise for past in self.histories])
+        brief = np.array(self.origins) < 3
         widths = np.zeros((len(paths), self.horizon, paths.shape[-1]))
         for place, step, v in np.ndindex(widths.shape):
-            known = misses[self._age(place, step) >= 0, step, :, v]
+            come = self._age(place, step) >= 0
+            # A series that ran straight, as filled gaps do, makes its first bend look boundless.
+            # And two periods show no noise at all, so the present's stands in for theirs.
+            ratio = noise[come, :, v] / noise[place, :, v]
+            calm = np.where(brief[come, None], ratio, np.minimum(_CALM * ratio, 1))
+            known = misses[come, step, :, v] * calm
             errors, shorter = known[~np.isnan(known)], widths[place, step - 1, v]
             if step == 0:
                 widths[place, step, v] = _quantile(errors)

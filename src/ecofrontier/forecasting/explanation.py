@@ -115,12 +115,15 @@ class Explainer:
 def _fidelity(
     effect: Callable[[Floats], float], strength: Floats, rng: np.random.Generator
 ) -> tuple[int, float, float]:
-    """How far hiding the strongest few moves the forecast, and hiding as many at random."""
+    """How far hiding the strongest few moves the forecast, and hiding as many at random.
+
+    They are hidden in turn, since together a rise and a fall would cancel.
+    """
     count = min(HIDDEN, int(np.count_nonzero(strength)))
-    whole = effect(np.ones(len(strength)))
+    whole, places = effect(np.ones(len(strength))), np.arange(len(strength))
 
     def moved(hidden: Any) -> float:
-        return abs(effect(1.0 - np.isin(np.arange(len(strength)), hidden)) - whole)
+        return sum(abs(effect(np.where(places == one, 0.0, 1.0)) - whole) for one in hidden)
 
     chance = [moved(rng.choice(len(strength), count, replace=False)) for _ in range(_DRAWS)]
     return count, moved(np.argsort(-strength)[:count]), float(np.mean(chance))

@@ -128,7 +128,7 @@ def forecast(
     members = {name: path for name, path in paths.items() if not name.endswith(NO_GRAPH)}
     paths["auto"], weights = test.combine(members)
 
-    used = "auto" if method in unfit else method
+    used: str = "auto" if method in unfit else method
     path, margin = paths[used][-1], test.margins(paths[used])
     u, h, v = np.indices((len(keys.units), horizon, len(names))).reshape(3, -1)
     ends = {"forecast": path, "lower": path - margin[-1], "upper": path + margin[-1]}

@@ -67,7 +67,7 @@ class History:
     @cached_property
     def still(self) -> Flags:
         """The series that have been seen twice or more, and have never moved."""
-        return self.known.any(axis=0) & ~self.growth.any(axis=0)
+        return np.asarray(self.known.any(axis=0) & ~self.growth.any(axis=0))
 
     @cached_property
     def noise(self) -> Floats:

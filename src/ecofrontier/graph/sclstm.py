@@ -116,8 +116,8 @@ def train(
 
     def run(batch: Any) -> list[Fit]:
         padded = np.resize(batch, len(batches[0]))
-        given = (np.array([part[i] for i in padded], np.float32) for part in (inputs, known, masks))
-        fitted, paths = jax.device_get(_train(models, operator, *given, steps, settings))
+        x, seen, own = (np.array([part[i] for i in padded], "f") for part in (inputs, known, masks))
+        fitted, paths = jax.device_get(_train(models, operator, x, seen, own, steps, settings))
         return [
             Fit(jax.tree.map(lambda a, k=k: a[k], fitted), inputs[i], graphs[i], paths[k].mean(0))
             for k, i in enumerate(batch)

@@ -17,8 +17,8 @@ def section(result: ForecastExplanation) -> Section:
         f"{amount(result.shared)} is shared with the whole panel."
     ]
     findings += [
-        f"Hiding the {count} strongest {hidden} moves it by {amount(explained)}, and hiding as "
-        f"many at random by {amount(random)}."
+        f"Hiding the {count} strongest {hidden} in turn moves it by {amount(explained)} in all, "
+        f"and hiding as many at random by {amount(random)}."
         for hidden, count, explained, random in result.fidelity.itertuples(index=False)
         if count
     ]
