@@ -335,13 +335,13 @@ def _notes(nodes: Nodes, training: Integers, test: Integers) -> tuple[str, ...]:
 def _with_explanations(result: NodeClassification, rows: Integers) -> NodeClassification:
     found = [result._explained(row) for row in rows]
     # An edge lies in its node's period, so the units are enough to name it.
-    units = result.predictions.iloc[:, 0].set_axis(result.nodes.names)
+    units = dict(zip(result.nodes.names, result.predictions.iloc[:, 0], strict=True))
     reasons = []
     for each in found:
         for name, weight in each.features.head(_REASONS).itertuples(index=False):
             reasons.append((each.node, each.predicted, "feature", name, weight))
         for near, far, weight in each.edges.head(_REASONS).itertuples(index=False):
-            name = f"{units.at[near]} – {units.at[far]}"
+            name = f"{units[near]} – {units[far]}"
             reasons.append((each.node, each.predicted, "edge", name, weight))
     tests = pd.concat([each.fidelity for each in found]).groupby(["part", "test"], sort=False)
     fidelity = tests[["probability", "explained", "random"]].mean().assign(nodes=tests.size())
