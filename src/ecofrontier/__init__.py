@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ecofrontier.forecasting.forecast import forecast as forecast
     from ecofrontier.forecasting.scenario import scenario as scenario
     from ecofrontier.graph.classification import classify_nodes as classify_nodes
+    from ecofrontier.graph.classification import classify_regions as classify_regions
     from ecofrontier.indices.composite import composite_index as composite_index
     from ecofrontier.indices.coupling import coordination as coordination
     from ecofrontier.indices.disparity import disparity as disparity
@@ -88,6 +89,7 @@ _HOMES = {
     "closest_targets": "planning.closest",
     "incentives": "planning.payments",
     "improvement_types": "planning.needs",
+    "classify_regions": "graph.classification",
     "plot": "report.export",
     "save": "report.export",
     "run_study": "study.runner",

@@ -16,6 +16,7 @@ from ecofrontier.data.errors import DataError, Problems, counted, listing, requi
 from ecofrontier.data.extras import require_extra
 from ecofrontier.data.keys import Keys
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import say
 from ecofrontier.graph.node_explanation import NodeExplanation, explanation
 from ecofrontier.graph.nodes import (
     SPLITS,
@@ -207,7 +208,7 @@ def _classify(
         )
 
     result = NodeClassification(
-        name=f"Node classification by Chebyshev convolution ({form} form)",
+        name=say("Node classification by Chebyshev convolution ({form} form)", form=form),
         settings={"form": form, "split": tuple(split), **counts},
         notes=_notes(nodes, training, test),
         predictions=keyed(
@@ -321,12 +322,20 @@ def _notes(nodes: Nodes, training: Integers, test: Integers) -> tuple[str, ...]:
     notes, tested = [], len(np.unique(nodes.groups[test]))
     if tested < _FEW_TESTED:
         notes.append(
-            f"The accuracy rests on {counted(tested, 'test unit')}, so it will change with the "
-            "seed. Quote it with its standard error."
+            say(
+                "The accuracy rests on {units}, so it will change with the seed. Quote it "
+                "with its standard error.",
+                units=counted(tested, "test unit"),
+            )
         )
     unseen = nodes.classes.delete(np.unique(nodes.codes[training]))
     if len(unseen):
-        notes.append(f"No training node is of class {listing(unseen, last='or')}. Label more.")
+        notes.append(
+            say(
+                "No training node is of class {names}. Label more.",
+                names=listing(unseen, last="or"),
+            )
+        )
     if not nodes.adjacency.nnz:
         notes.append("The graph has no edges, so each node is classified by its own features.")
     return tuple(notes)

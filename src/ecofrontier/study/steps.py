@@ -69,7 +69,7 @@ STEPS = {
     "improvement_types": Step(offers=("type",)),
     "forecast": Step(passes_on=lambda result: result.future),
     "scenario": Step(follows=_SAME_SCORES),
-    "classify_nodes": Step(),
+    "classify_regions": Step(),
     "autocorrelation": Step(),
     "spatial_efficiency": Step(
         offers=("score", "pooled_score", "change"),

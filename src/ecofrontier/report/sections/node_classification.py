@@ -4,6 +4,7 @@ import altair as alt
 import pandas as pd
 
 from ecofrontier.data.errors import counted
+from ecofrontier.data.wording import say
 from ecofrontier.graph.classification import NETWORK, NO_GRAPH, NodeClassification
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Map, Section, Table, label_text
@@ -22,10 +23,15 @@ def section(result: NodeClassification) -> Section:
     methods = result.comparison.set_index("method")
     tested = result.predictions[result.predictions["split"] == "test"]
     findings = [
-        f"The graph network classifies {result.accuracy:.1%} of the "
-        f"{counted(len(tested), 'test node')} correctly. Logistic regression reaches "
-        f"{methods.loc['logistic regression', 'accuracy']:.1%}, and always naming the commonest "
-        f"class {methods.loc['commonest class', 'accuracy']:.1%}.",
+        say(
+            "The graph network classifies {accuracy:.1%} of the {nodes} correctly. "
+            "Logistic regression reaches {accuracy2:.1%}, and always naming the "
+            "commonest class {accuracy3:.1%}.",
+            accuracy=result.accuracy,
+            nodes=counted(len(tested), "test node"),
+            accuracy2=methods.loc["logistic regression", "accuracy"],
+            accuracy3=methods.loc["commonest class", "accuracy"],
+        ),
         _graph_verdict(methods),
     ]
     shown = result.comparison[list(_COLUMNS)].rename(columns=_COLUMNS)
@@ -65,9 +71,11 @@ def _graph_verdict(methods: pd.DataFrame) -> str:
     verdict = "The graph makes no clear difference"
     if abs(lead) > 2 * error:
         verdict = "The graph helps" if lead > 0 else "The graph does harm"
-    return (
-        f"{verdict}: accuracy is {methods.loc[NETWORK, 'accuracy']:.1%} with it and "
-        f"{methods.loc[NO_GRAPH, 'accuracy']:.1%} without."
+    return say(
+        "{verdict}: accuracy is {accuracy:.1%} with it and {accuracy2:.1%} without.",
+        verdict=verdict,
+        accuracy=methods.loc[NETWORK, "accuracy"],
+        accuracy2=methods.loc[NO_GRAPH, "accuracy"],
     )
 
 

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ecofrontier.data.wording import say
 from ecofrontier.graph.node_explanation import NodeExplanation
 from ecofrontier.report import charts
 from ecofrontier.report.section import Figure, Section, Table, label_text
@@ -35,9 +36,11 @@ def section(result: NodeExplanation) -> Section:
         chart = charts.bars(ties, "Weight in the mask")
         reading = "A weight near 1 marks an edge that the prediction leans on."
         figures.append(Figure("edges", "The edges that matter most", chart, reading))
-    finding = (
-        f"Node {label_text(result.node)} is put in class {label_text(result.predicted)}, with "
-        f"probability {result.probability:.2f}."
+    finding = say(
+        "Node {node} is put in class {predicted}, with probability {probability:.2f}.",
+        node=label_text(result.node),
+        predicted=label_text(result.predicted),
+        probability=result.probability,
     )
     return Section("Explanation", [finding], [*figures, *fidelity_table(result.fidelity)])
 
