@@ -48,6 +48,47 @@ def deapack_sbm(x: np.ndarray, y: np.ndarray, b: np.ndarray) -> Call:
     return call
 
 
+def deapack_toolbox(name: np.ndarray, x: np.ndarray, y: np.ndarray, groups: np.ndarray) -> Call:
+    """One of the further models, with the settings that toolbox.py gives to ours."""
+    import deapack
+    import pandas as pd
+
+    inputs, outputs = [f"x{i}" for i in range(x.shape[1])], [f"y{i}" for i in range(y.shape[1])]
+    frame = pd.DataFrame(np.hstack([x, y]), columns=inputs + outputs).assign(group=groups)
+    calibration = deapack.DeclaredEBMCalibration(
+        0.4, dict.fromkeys(inputs, 1 / len(inputs)), "benchmark", "none", "simulated", "none"
+    )
+    prices = deapack.PriceData.common(input_prices={n: i + 1.0 for i, n in enumerate(inputs)})
+    # Each ratio of the first two inputs' prices from 0.5 to 2, as the generators of a cone.
+    cone = np.eye(len(inputs))
+    cone[0, 1] = cone[1, 0] = 0.5
+    provenance = deapack.ConeRestrictionProvenance(
+        "benchmark", "none", "simulated", "none", tuple(inputs), tuple(outputs)
+    )
+    model, column = {
+        "additive": (deapack.AdditiveDEA(), "score"),
+        "ram": (deapack.RAM(), "efficiency"),
+        "rdm": (deapack.RDM(), "efficiency"),
+        "ebm": (deapack.InputOrientedEpsilonBasedDEA(calibration=calibration), "score"),
+        "cost": (deapack.CostEfficiency(), "score"),
+        "fdh": (deapack.FDH(), "score"),
+        "groups": (deapack.RadialMetafrontierDEA(orientation="input"), "score"),
+        "restrictions": (
+            deapack.PolyhedralConeRatioDEA(
+                cone, np.eye(len(outputs)), restriction_provenance=provenance
+            ),
+            "score",
+        ),
+    }[str(name)]
+
+    def call() -> np.ndarray:
+        data = deapack.DEAData.from_frame(frame, inputs=inputs, outputs=outputs, group="group")
+        result = model.fit(data, prices) if name == "cost" else model.fit(data)
+        return result.summary()[column].to_numpy(float)
+
+    return call
+
+
 def main(job: str, given: str, answered: str) -> None:
     call = globals()[job](**np.load(given))
     times: list[float] = []

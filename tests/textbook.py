@@ -170,3 +170,67 @@ def room(point, rows, role, choice):
     if choice.rts != "crs":
         constraints.append(([*0 * point, *np.ones(len(rows))], SUM_OF_WEIGHTS[choice.rts], 1))
     return -minimise(np.append(-1.0 * loose, np.zeros(len(rows))), constraints)
+
+
+def _technology(rows, role, rts, weak=False):
+    """Each variable's (coefficients, sense), and the row on the sum of the weights, if any."""
+    rows = np.vstack([rows, rows * (role == "x")]) if weak else rows
+    senses = {"x": "<=", "y": ">=", "b": "=" if weak else "<="}
+    total = [] if rts == "crs" else [(np.ones(len(rows)), SUM_OF_WEIGHTS[rts])]
+    return [(rows[:, i], senses[role[i]]) for i in range(len(role))], total
+
+
+def slack_sum(point, rows, role, rts, units, weights, weak=False):
+    """The largest weighted sum of slacks, each in its own unit. Weight 0 allows no move."""
+    variables, total = _technology(rows, role, rts, weak)
+    moves = np.diag(np.where(role == "y", -units, units) * (weights > 0))
+    constraints = [([*moves[i], *row], sense, point[i]) for i, (row, sense) in enumerate(variables)]
+    constraints += [([*0 * point, *row], sense, 1) for row, sense in total]
+    return -minimise(np.append(-weights, 0 * variables[0][0]), constraints)
+
+
+def ebm(point, rows, role, rts, orientation, weights, epsilon, outside=False):
+    """Tone and Tsutsui's EBM in the variables (t, t theta, t phi, t slacks, t weights)."""
+    x, n = role == "x", len(role)
+    above, below = x * (orientation != "output"), ~x * (orientation != "input")
+    worth = epsilon * weights / np.where(x, weights[x].sum(), weights[~x].sum()) / point
+    zeros = np.zeros(len(rows))
+    constraints = [([0, 0, 1, *worth * below, *zeros], "=", 1)]
+    for i, slack in enumerate(np.diag(np.where(role == "y", -1.0, 1.0))):
+        # Bads shrink by the share by which outputs grow.
+        level = np.array({"x": [0, 1, 0], "y": [0, 0, 1], "b": [2, 0, -1]}[role[i]])
+        constraints.append(([*-point[i] * level, *slack, *rows[:, i]], "=", 0))
+        if outside:  # no variable ends up better than it was
+            sense = "<=" if role[i] == "y" else ">="
+            constraints.append(([*point[i] * (level - [1, 0, 0]), *-slack, *zeros], sense, 0))
+    inwards = ">=" if outside else "<="
+    for step, oriented in (([-1, 1, 0], above.any()), ([1, 0, -1], below.any())):
+        if orientation == "none" or not oriented:
+            constraints.append(([*step, *np.zeros(n), *zeros], inwards if oriented else "=", 0))
+    if rts != "crs":
+        constraints.append(([-1, 0, 0, *np.zeros(n), *zeros + 1], SUM_OF_WEIGHTS[rts], 0))
+    return minimise(np.array([0, 1, 0, *-worth * above, *zeros]), constraints)
+
+
+def least_cost(point, rows, role, rts, prices):
+    variables, total = _technology(rows, role, rts)
+    bought = np.eye(len(role))[:, role == "x"]
+    constraints = [
+        ([*-bought[i], *row], sense, point[i] * (role[i] != "x"))
+        for i, (row, sense) in enumerate(variables)
+    ]
+    constraints += [([*0 * prices, *row], sense, 1) for row, sense in total]
+    return minimise(np.append(prices, np.zeros(len(rows))), constraints)
+
+
+def multiplier(point, rows, role, rts, bounds):
+    """The input-oriented radial score as the best ratio of priced sums, under bounds on prices."""
+    y, unit = role == "y", np.eye(len(role))
+    constraints = [([*point * ~y, 0], "=", 1)]
+    constraints += [([*np.where(y, row, -row), 1], "<=", 0) for row in rows]
+    for a, b, low, high in bounds:
+        constraints.append(([*unit[a] - low * unit[b], 0], ">=", 0))
+        constraints.append(([*unit[a] - high * unit[b], 0], "<=", 0))
+    if rts == "crs":
+        constraints.append(([*0 * point, 1], "=", 0))
+    return -minimise(-np.append(point * y, 1), constraints, free=[len(role)])

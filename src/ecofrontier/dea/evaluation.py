@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ecofrontier.dea.free_disposal import best_single_rows
 from ecofrontier.dea.measures import state
 from ecofrontier.dea.model import Model
 from ecofrontier.dea.technology import Technology
@@ -93,12 +94,13 @@ class Evaluator:
         """Plain scores, with scores above 1 for points that are outside or are to be left out."""
         member = points.rows != NOBODY
         again: Flags = np.zeros(len(member), bool)
-        if model.measure == "sbm":  # the other measures pass through 1 by themselves
+        if model.stops_at_frontier:  # the other measures pass through 1 by themselves
             again |= ~member & (plain.scores.outcome != OPTIMAL)
         if model.super_efficiency:
             own_peer = (plain.used % self.technology.rows == points.rows[:, None]) & (
                 plain.used >= 0
             )
+            own_peer &= model.measure == "sbm" or not model.stops_at_frontier
             again |= member & ((plain.scores.score == 1) | own_peer.any(axis=1))
         if not again.any():
             return plain.scores
@@ -117,7 +119,7 @@ class Evaluator:
             values = np.column_stack([values, np.ones(count)])
             if slack_weights is not None:
                 slack_weights = np.column_stack([slack_weights, np.zeros(count)])
-        statement = state(values, model, outside)
+        statement = state(values, model, outside, points.rows)
         programmes = Programmes(
             own=statement.own,
             cost=statement.cost,
@@ -126,7 +128,10 @@ class Evaluator:
             excluded=points.rows if leave_out else np.full(count, NOBODY),
             slack_weights=np.empty((0, 0)) if slack_weights is None else slack_weights,
         )
-        solutions = solve(columns, programmes, points.places)
+        if model.measure == "fdh":
+            solutions = best_single_rows(columns, programmes, points.values, model)
+        else:
+            solutions = solve(columns, programmes, points.places)
         self.solver.update(programmes=count, by_highs=int(solutions.by_highs.sum()))
 
         objective, score, step, multiple = statement.read(solutions.own)

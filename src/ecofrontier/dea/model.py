@@ -1,38 +1,58 @@
 """The choices that make a DEA model, and which data each combination can score."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, get_args
 
 import numpy as np
 
 from ecofrontier.data.columns import cells
-from ecofrontier.data.errors import DataWarning, Problems, counted, require_choice
+from ecofrontier.data.errors import DataWarning, Problems, counted, listing, require_choice
 from ecofrontier.data.panel import Panel, require_panel
 from ecofrontier.lp.problem import Flags, Floats
 
+# Every method takes a `Measure` and a `Frontier`; `efficiency` and `productivity` take any.
 Measure = Literal["radial", "sbm", "ddf"]
+AnyMeasure = Literal[Measure, "ebm", "nddf", "additive", "ram", "rdm", "fdh", "cost"]
 Returns = Literal["crs", "vrs", "nirs", "ndrs"]
 Orientation = Literal["input", "output", "none"]
 Frontier = Literal["global", "period", "sequential"]
+AnyFrontier = Literal[Frontier, "window", "biennial"]
 Disposability = Literal["weak", "weak-convex", "strong"]
 
 RETURNS = {"crs": "constant", "vrs": "variable", "nirs": "non-increasing", "ndrs": "non-decreasing"}
-_USUAL_ORIENTATION: dict[str, Orientation] = {"radial": "input", "sbm": "none", "ddf": "output"}
+DIRECTIONAL = ("ddf", "nddf")  # the measures that can take bads as weakly disposable
+SLACK_SUMS = ("nddf", "additive", "ram")  # their objective is a weighted sum of slacks
+TRANSLATABLE = ("additive", "ram", "rdm")  # under variable returns, no origin matters to them
+_USUAL_ORIENTATION: dict[str, Orientation] = {
+    "radial": "input",
+    "fdh": "input",
+    "cost": "input",
+    "ddf": "output",
+}
 
 
 @dataclass(frozen=True)
 class Model:
     """A full set of choices, for data whose columns are inputs, then outputs, then bads."""
 
-    measure: Measure
+    measure: AnyMeasure
     rts: Returns
     orientation: Orientation
-    frontier: Frontier
+    frontier: AnyFrontier
     super_efficiency: bool
     disposability: Disposability
     counts: tuple[int, int, int]
+    window: int = 2  # the periods in a window or biennial frontier
+    fixed: tuple[int, ...] = ()  # the non-discretionary variables
+    weights: tuple[float, ...] = ()  # of each variable's slack; equal if empty
+    epsilon: tuple[float, ...] = ()  # EBM's, for the inputs and for the outputs and bads
+    spread: tuple[float, ...] = ()  # the unit of each slack, where it is not the row's own value
+    ideal: tuple[float, ...] = ()  # the best value of each variable, for the range direction
+    bounds: tuple[tuple[int, int, float, float], ...] = ()  # low <= price a / price b <= high
+    # What each input costs: one row for all points, or one for each row of the technology.
+    input_prices: Floats | None = field(default=None, compare=False)
 
     @cached_property
     def roles(self) -> tuple[Flags, Flags, Flags]:
@@ -46,14 +66,38 @@ class Model:
         return np.where(self.roles[1], 1.0, -1.0)
 
     @cached_property
+    def discretionary(self) -> Flags:
+        return ~np.isin(np.arange(sum(self.counts)), self.fixed)
+
+    @cached_property
+    def input_side(self) -> Flags:
+        """The variables that input orientation measures. Radial models count bads among them."""
+        return ~self.roles[1] if self.measure in ("radial", "fdh") else self.roles[0]
+
+    @cached_property
     def oriented(self) -> Flags:
-        """The variables whose proportional change the score measures."""
-        inputs, outputs, bads = self.roles
+        """The variables whose change the score measures."""
         if self.orientation == "none":
-            return inputs | outputs | bads
-        if self.measure == "radial":  # here bads count as inputs
-            return outputs if self.orientation == "output" else ~outputs
-        return inputs if self.orientation == "input" else ~inputs
+            return self.discretionary
+        return self.discretionary & (self.input_side == (self.orientation == "input"))
+
+    @cached_property
+    def slack_values(self) -> Floats:
+        """The weight of each oriented variable, and 0 for the others."""
+        return self.oriented * np.array(self.weights or 1.0)
+
+    @cached_property
+    def shares(self) -> Floats:
+        """The weights, summing to 1 over the inputs and to 1 over the outputs and bads."""
+        inputs, weights = self.roles[0], self.slack_values
+        totals = np.where(inputs, weights[inputs].sum(), weights[~inputs].sum())
+        return weights / np.where(totals > 0, totals, 1.0)
+
+    @property
+    def stops_at_frontier(self) -> bool:
+        """Whether a point outside the technology needs another programme than one inside."""
+        bounded_ebm = self.measure == "ebm" and self.orientation == "none"
+        return self.measure in ("sbm", *SLACK_SUMS) or bounded_ebm
 
     @property
     def settings(self) -> dict[str, object]:
@@ -70,7 +114,8 @@ class Model:
     @property
     def description(self) -> str:
         oriented = "non" if self.orientation == "none" else self.orientation
-        return f"{oriented}-oriented, {RETURNS[self.rts]} returns, {self.frontier} frontier"
+        frontier = f"{self.window}-period window" if self.frontier == "window" else self.frontier
+        return f"{oriented}-oriented, {RETURNS[self.rts]} returns, {frontier} frontier"
 
 
 def choose_model(
@@ -86,36 +131,61 @@ def choose_model(
     """Check the user's keywords, fill in the defaults, and check that they can score the panel."""
     require_panel(panel)
     problems = Problems()
+    for keyword, value, common, every in (
+        ("model", model, get_args(Measure), get_args(AnyMeasure)),
+        ("frontier", frontier, get_args(Frontier), get_args(AnyFrontier)),
+    ):
+        if value in every and value not in common:
+            others = listing((f'"{choice}"' for choice in common), last="or")
+            problems.add(
+                f'{keyword}="{value}" works in efficiency and productivity only. '
+                f"Here, set {keyword} to {others}."
+            )
+    problems.raise_any()
+    chosen = basic_model(panel, model, rts, orientation, frontier, super_efficiency, disposability)
+    require_admissible(panel, chosen)
+    return chosen
+
+
+def basic_model(
+    panel: Panel,
+    model: AnyMeasure,
+    rts: Returns,
+    orientation: Orientation | None,
+    frontier: AnyFrontier,
+    super_efficiency: bool,
+    disposability: Disposability | None,
+) -> Model:
+    """The choices that every method has, checked and with their defaults."""
+    problems = Problems()
     for keyword, value, allowed in (
-        ("model", model, get_args(Measure)),
+        ("model", model, get_args(AnyMeasure)),
         ("rts", rts, get_args(Returns)),
         ("orientation", orientation or "none", get_args(Orientation)),
-        ("frontier", frontier, get_args(Frontier)),
+        ("frontier", frontier, get_args(AnyFrontier)),
         ("super_efficiency", super_efficiency, (True, False)),
         ("disposability", disposability or "strong", get_args(Disposability)),
     ):
         with problems.collect():
             require_choice(keyword, value, allowed)
-    if model != "ddf" and disposability not in (None, "strong"):
+    if model not in DIRECTIONAL and disposability not in (None, "strong"):
         problems.add(
-            f'disposability="{disposability}" needs model="ddf". Radial and SBM models count less '
-            "of a bad as always possible."
+            f'disposability="{disposability}" needs model="ddf" or "nddf". The other models count '
+            "less of a bad as always possible."
         )
     problems.raise_any()
-    if frontier == "sequential" and len(panel.keys.periods) > 1:
-        panel.keys.require_time_order("A sequential frontier")
-    weak = model == "ddf" and bool(panel.bads)
-    chosen = Model(
+    if frontier not in ("global", "period") and len(panel.keys.periods) > 1:
+        panel.keys.require_time_order(f"A {frontier} frontier")
+    weak = model in DIRECTIONAL and bool(panel.bads)
+    return Model(
         measure=model,
         rts=rts,
-        orientation=orientation or _USUAL_ORIENTATION[model],
+        orientation=orientation or _USUAL_ORIENTATION.get(model, "none"),
         frontier=frontier,
         super_efficiency=bool(super_efficiency),
         disposability=(disposability or "weak") if weak else "strong",
         counts=(len(panel.inputs), len(panel.outputs), len(panel.bads)),
     )
-    require_admissible(panel, chosen)
-    return chosen
 
 
 def scalable(values: Floats, model: Model) -> bool:
@@ -130,7 +200,8 @@ def require_admissible(panel: Panel, model: Model) -> None:
         return
     inputs, outputs, _ = model.roles
     negative = (values < 0).any(axis=0)
-    shiftable = ~model.oriented & (inputs | (model.disposability == "strong"))
+    unmeasured = ~model.oriented | (model.measure in TRANSLATABLE)
+    shiftable = unmeasured & (inputs | (model.disposability == "strong"))
     refused = negative & ~(shiftable & (model.rts == "vrs"))
     fix = "Correct those cells, or add a constant to the column if that has a meaning."
     if not (negative & outputs).any() or not (negative & ~outputs).any():
@@ -139,6 +210,7 @@ def require_admissible(panel: Panel, model: Model) -> None:
             f'Correct those cells, or use model="radial" with rts="vrs" and orientation="{side}", '
             "which allows them."
         )
+    fix += ' In efficiency and productivity, model="rdm" with rts="vrs" takes any negative value.'
     problems = Problems()
     for i in np.flatnonzero(refused):
         where = cells(values[:, i] < 0, panel.keys.describe, values[:, i].item)

@@ -1,45 +1,58 @@
 """`productivity`: the Malmquist family of indices, and where the change came from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 
+from ecofrontier.data.ahp import Comparison
 from ecofrontier.data.checking import checks_passed
+from ecofrontier.data.columns import Names
 from ecofrontier.data.errors import DataError, counted, listing, require_choice
 from ecofrontier.data.panel import Panel, require_panel
 from ecofrontier.data.result import Result
+from ecofrontier.dea.affinity import calibrated
 from ecofrontier.dea.evaluation import REASONS, STATUSES, Evaluator, Points, Scores
 from ecofrontier.dea.growth import cumulative_table, geometric_means
 from ecofrontier.dea.model import (
+    SLACK_SUMS,
+    AnyFrontier,
+    AnyMeasure,
     Disposability,
-    Frontier,
-    Measure,
     Model,
     Orientation,
     Returns,
-    choose_model,
+    basic_model,
     warn_if_few_units,
 )
+from ecofrontier.dea.options import Options, group_codes, refine
 from ecofrontier.dea.projections import words_for
-from ecofrontier.dea.technology import Technology, places_of, reference_sets
+from ecofrontier.dea.restrictions import Restriction
+from ecofrontier.dea.technology import Technology, places_of, rows_within, spans
 from ecofrontier.lp.problem import FAILED, NOBODY, OPTIMAL, Floats, Integers
 
 Decomposition = Literal["fare", "ray-desli"]
 
-_NAMES = {
-    ("radial", "period"): "Malmquist index",
-    ("radial", "global"): "Global Malmquist index (Pastor-Lovell)",
-    ("radial", "sequential"): "Sequential Malmquist index",
-    ("ddf", "period"): "Malmquist-Luenberger index",
-    ("ddf", "global"): "Global Malmquist-Luenberger index (Oh's GML)",
-    ("ddf", "sequential"): "Sequential Malmquist-Luenberger index",
-    ("sbm", "period"): "SBM Malmquist index",
-    ("sbm", "global"): "Global SBM index (SBM-GML)",
-    ("sbm", "sequential"): "Sequential SBM Malmquist index",
+_INDICES = {
+    "radial": "Malmquist index",
+    "ddf": "Malmquist-Luenberger index",
+    "sbm": "SBM Malmquist index",
+    "ebm": "EBM Malmquist index",
+    "nddf": "Luenberger indicator (non-radial directional distance)",
+    "additive": "Luenberger indicator (additive model)",
+    "ram": "Luenberger indicator (RAM)",
+    "rdm": "Malmquist index (range-directional)",
+    "fdh": "FDH Malmquist index",
+    "cost": "Malmquist index of cost",
 }
+_GLOBAL_INDICES = {
+    "radial": "Global Malmquist index (Pastor-Lovell)",
+    "ddf": "Global Malmquist-Luenberger index (Oh's GML)",
+    "sbm": "Global SBM index (SBM-GML)",
+}
+_POOLED = ("global", "biennial")  # both rows of a change are measured on one such frontier
 _ZERO_SCORE = len(REASONS)
 _REASONS = (
     *(reason and f"one of its scores is missing: {reason}" for reason in REASONS),
@@ -57,6 +70,7 @@ class Productivity(Result):
     by_unit: pd.DataFrame
     by_group: pd.DataFrame | None
     distances: pd.DataFrame
+    luenberger: pd.DataFrame | None = None
     panel: Panel
     solver: Mapping[str, int]
 
@@ -64,13 +78,21 @@ class Productivity(Result):
 def productivity(
     panel: Panel,
     *,
-    model: Measure | None = None,
+    model: AnyMeasure | None = None,
     rts: Returns = "crs",
     orientation: Orientation | None = None,
-    frontier: Frontier = "global",
+    frontier: AnyFrontier = "global",
     super_efficiency: bool = False,
     disposability: Disposability | None = None,
     decomposition: Decomposition = "fare",
+    window: int | None = None,
+    group_frontiers: bool = False,
+    fixed: Names = (),
+    weights: Mapping[str, float] | None = None,
+    epsilon: float | None = None,
+    restrictions: Sequence[Restriction] = (),
+    comparisons: Sequence[Comparison] = (),
+    input_prices: Mapping[str, float | str] | None = None,
 ) -> Productivity:
     """Each unit's change in total factor productivity between consecutive periods.
 
@@ -80,14 +102,19 @@ def productivity(
     Args:
         model: with `frontier`, it chooses the index: "radial" gives Malmquist's, "ddf" the
             Malmquist-Luenberger and "sbm" their slacks-based form. By default SBM if the panel
-            has bads, and otherwise radial.
+            has bads, and otherwise radial. "nddf", "additive" and "ram" give the Luenberger
+            indicator, which is a difference: it is in `luenberger`, and tfp is its exponential.
         orientation: as in `efficiency`, but "output" by default for radial.
         frontier: "global" measures every period against all rows, which makes the index
-            circular and always defined. "period" and "sequential" take the geometric mean over
-            the two periods' frontiers.
+            circular and always defined, and "biennial" each change against its two periods'
+            rows. The others take the geometric mean over the two periods' frontiers.
         super_efficiency: leave each row out of the frontiers that it belongs to.
         decomposition: "fare" (Fare et al. 1994) takes technical change on the index's own
             frontier, and "ray-desli" (1997) on the variable-returns frontier.
+        group_frontiers: measure change within each group, and add the index on the metafrontier
+            and the change in the technology gap (Oh and Lee 2010).
+
+    The other keywords are those of `efficiency`.
 
     >>> import pandas as pd
     >>> rows = pd.DataFrame({"city": list("AABB"), "year": [1, 2] * 2, "x": 1, "y": [4, 5, 2, 3]})
@@ -98,15 +125,24 @@ def productivity(
     require_panel(panel)
     require_choice("decomposition", decomposition, get_args(Decomposition))
     model = model or ("sbm" if panel.bads else "radial")
-    chosen = choose_model(
-        panel,
-        model=model,
-        rts=rts,
-        orientation=orientation or ("output" if model == "radial" else None),
-        frontier=frontier,
-        super_efficiency=super_efficiency,
-        disposability=disposability,
+    options = Options(
+        window=window,
+        group_frontiers=group_frontiers,
+        fixed=fixed,
+        weights=weights,
+        epsilon=epsilon,
+        restrictions=restrictions,
+        comparisons=comparisons,
+        input_prices=input_prices,
     )
+    orientation = orientation or ("output" if model in ("radial", "fdh") else None)
+    chosen = basic_model(panel, model, rts, orientation, frontier, super_efficiency, disposability)
+    chosen = refine(panel, chosen, options)
+    if chosen.input_prices is not None and len(chosen.input_prices) > 1:
+        raise DataError(
+            "input_prices must be numbers here, not columns: where prices move, a change in cost "
+            'is not a change in productivity. Give base-period prices, or set model="radial".'
+        )
     keys = panel.keys
     keys.require_time_order("A productivity index")
     earlier, later = keys.links()
@@ -115,58 +151,92 @@ def productivity(
             f"No unit has rows in two consecutive periods, so there is no change to measure. "
             f"Check that {keys.unit} names each unit in the same way in every period."
         )
+    groups = group_codes(panel) if group_frontiers else None
+    if groups is not None and (moved := later[groups[earlier] != groups[later]]).size:
+        raise DataError(
+            f"{keys.group} changes for {keys.describe(moved[0])}, so no one group's frontier can "
+            "measure that change. Keep each unit in one group, or leave out group_frontiers."
+        )
     checks_passed()
-    distances = Distances(panel.values, keys.period_codes, chosen, earlier, later)
+    chosen = calibrated(chosen, panel.values)
+    distances = Distances(panel.values, keys.period_codes, chosen, earlier, later, groups)
     own_frontier = replace(chosen, frontier="period") if frontier == "global" else chosen
     notes = warn_if_few_units(distances.smallest_set, own_frontier)
     indices, outcome = distances.indices(decomposition)
+    if groups is not None:
+        across = Distances(panel.values, keys.period_codes, chosen, earlier, later)
+        meta, _ = across.index(rts, "")
+        indices |= {"meta_tfp": meta, "technology_gap_change": meta / indices["tfp"]}
+        distances.evaluator.solver.update(across.evaluator.solver)
+    additive = model in SLACK_SUMS
+    behind = {n: s.objective if additive else s.score for n, s in distances.scores.items()}
+    differences = {name: np.log(values) for name, values in indices.items()}
     link = {"previous_period": keys.column(str(keys.period), earlier)}
     state = {
         "status": words_for(outcome, (*STATUSES, "infeasible")),
         "reason": words_for(outcome, _REASONS),
     }
     return Productivity(
-        name=f"{_NAMES[model, frontier]}: {chosen.description}",
-        settings=chosen.settings | {"decomposition": decomposition},
+        name=f"{_name(chosen)}: {chosen.description}{options.description}",
+        settings=chosen.settings | {"decomposition": decomposition} | options.given,
         notes=(*notes, *_notes(panel, chosen, later, indices)),
         changes=keys.table(indices | state | link, later),
         cumulative=cumulative_table(keys, earlier, later, indices),
         by_period=geometric_means(keys.period, keys.periods, keys.period_codes[later], indices),
         by_unit=geometric_means(keys.unit, keys.units, keys.unit_codes[later], indices),
         by_group=_by_group(panel, later, indices),
-        distances=keys.table({name: s.score for name, s in distances.scores.items()}, later),
+        distances=keys.table(behind, later),
+        luenberger=keys.table(differences, later) if additive else None,
         panel=panel,
         solver=dict(distances.evaluator.solver),
     )
+
+
+def _name(model: Model) -> str:
+    index = _INDICES[model.measure]
+    if model.frontier == "global" and model.measure in _GLOBAL_INDICES:
+        return _GLOBAL_INDICES[model.measure]
+    return index if model.frontier == "period" else f"{model.frontier.capitalize()} {index}"
 
 
 class Distances:
     """The scores that an index is made of, for each link from an earlier row to a later one."""
 
     def __init__(
-        self, values: Floats, periods: Integers, model: Model, earlier: Integers, later: Integers
+        self,
+        values: Floats,
+        periods: Integers,
+        model: Model,
+        earlier: Integers,
+        later: Integers,
+        groups: Integers | None = None,
     ) -> None:
         self.scores: dict[str, Scores] = {}
         self._model, self._earlier, self._later = model, earlier, later
-        sets, _ = reference_sets(
-            periods, "period" if model.frontier == "global" else model.frontier
-        )
-        self.smallest_set = min(map(len, sets))
-        self._global_set = len(sets)
-        if model.frontier == "global":
-            sets.append(np.arange(len(values)))
-        self._points = Points(values, periods, places_of(values), np.arange(len(values)))
+        self._periods, count = periods, int(periods.max()) + 1
+        pooled = model.frontier in _POOLED
+        # Each group has a frontier for every period, and then its pooled ones.
+        own = spans(count, "period" if pooled else model.frontier, model.window)
+        self._spans = np.hstack([own, spans(count, model.frontier)]) if pooled else np.array(own)
+        sets = rows_within(periods, self._spans[0], self._spans[1], groups)
+        offsets = np.zeros_like(periods) if groups is None else groups * self._spans.shape[1]
+        reference = offsets + periods
+        self._frontiers = {"earlier": reference[earlier], "later": reference[later]}
+        self._frontiers["global"] = offsets[later] + count
+        self._frontiers["biennial"] = reference[later] + count
+        self.smallest_set = int(np.array(list(map(len, sets)))[reference].min())
+        self._points = Points(values, reference, places_of(values), np.arange(len(values)))
         self.evaluator = Evaluator(Technology(values, model, sets, self._points.places))
 
     def indices(self, decomposition: Decomposition) -> tuple[dict[str, Floats], Integers]:
         """The index and its parts, and each link's outcome."""
-        tfp, catching_up = self._index(self._model.rts, "")
+        tfp, catching_up = self.index(self._model.rts, "")
         if self._model.rts == "vrs":
             pure = catching_up
         elif decomposition == "fare":
             pure = self._ratio(*self._measure("vrs", "vrs_", ("earlier", "later")))
         else:
-            convex, pure = self._index("vrs", "vrs_")
+            convex, pure = self.index("vrs", "vrs_")
             catching_up = pure * tfp / convex
         parts = {
             "efficiency_change": catching_up,
@@ -176,14 +246,16 @@ class Distances:
         }
         outcome = np.full(len(tfp), OPTIMAL)
         for scores in self.scores.values():
-            missed = np.where(scores.score == 0, _ZERO_SCORE, scores.outcome)
+            zero = (scores.score == 0) & (self._model.measure not in SLACK_SUMS)
+            missed = np.where(zero, _ZERO_SCORE, scores.outcome)
             outcome = np.where((outcome == OPTIMAL) | (missed == FAILED), missed, outcome)
         return {"tfp": tfp} | {n: np.where(tfp > 0, p, np.nan) for n, p in parts.items()}, outcome
 
-    def _index(self, rts: Returns, prefix: str) -> tuple[Floats, Floats]:
+    def index(self, rts: Returns, prefix: str) -> tuple[Floats, Floats]:
         """The change in productivity, and the change in efficiency."""
-        pooled = self._model.frontier == "global"
-        others = ("earlier_on_global", "later_on_global")
+        frontier = self._model.frontier
+        pooled = frontier in _POOLED
+        others = (f"earlier_on_{frontier}", f"later_on_{frontier}")
         if not pooled:
             others = ("earlier_on_later", "later_on_earlier")
         before, after, *across = self._measure(rts, prefix, ("earlier", "later", *others))
@@ -196,24 +268,21 @@ class Distances:
 
     def _measure(self, rts: Returns, prefix: str, names: tuple[str, ...]) -> list[Floats]:
         """Solve "row_on_frontier" for each name, in one batch and no programme twice."""
-        periods, count = self._points.reference, len(self._points.rows)
+        count, frontiers = len(self._periods), self._frontiers
         rows = {"earlier": self._earlier, "later": self._later}
-        frontiers = {side: periods[chosen] for side, chosen in rows.items()}
-        frontiers["global"] = np.full(len(self._later), self._global_set)
         pairs = [(name.split("_")[0], name.split("_")[-1]) for name in names]
         wanted = np.concatenate([frontiers[on] * count + rows[row] for row, on in pairs])
         distinct, positions = np.unique(wanted, return_inverse=True)
         reference, row = np.divmod(distinct, count)
-        inside = (
-            reference == periods[row]
-            if self._model.frontier == "period"
-            else reference >= periods[row]
-        )
+        first, last = self._spans[:, reference % self._spans.shape[1]]
+        inside = (first <= self._periods[row]) & (self._periods[row] <= last)
         points = self._points.take(row)
         points = points._replace(reference=reference, rows=np.where(inside, row, NOBODY))
         solved = self.evaluator.score(points, replace(self._model, rts=rts))
         for name, chosen in zip(names, np.split(positions, len(names)), strict=True):
             self.scores[prefix + name] = Scores._make(field[chosen] for field in solved)
+        if self._model.measure in SLACK_SUMS:  # so that ratios are differences of distances
+            return [np.exp(-self.scores[prefix + name].objective) for name in names]
         return [self.scores[prefix + name].score for name in names]
 
 
@@ -227,7 +296,14 @@ def _by_group(panel: Panel, later: Integers, indices: Mapping[str, Floats]) -> p
 def _notes(panel: Panel, model: Model, later: Integers, indices: Mapping[str, Floats]) -> list[str]:
     keys, notes = panel.keys, []
     undefined = np.isnan(indices["tfp"])
-    advice = ' With frontier="global" no programme crosses periods.' * (model.frontier != "global")
+    advice = ' With frontier="global" no programme crosses periods.' * (
+        model.frontier not in _POOLED
+    )
+    if model.measure in SLACK_SUMS:
+        notes.append(
+            "The Luenberger indicator is a difference: 0 is no change, and its parts add up. It is "
+            "in the table luenberger. The other tables hold its exponential, where 1 is no change."
+        )
     for links, what in (
         (undefined, "no value"),
         (np.isnan(indices["scale_change"]) & ~undefined, "no complete decomposition"),

@@ -34,7 +34,8 @@ def movements(
             target += columns[used, : values.shape[1]] * weights[:, None]
     slack = target - values - radial
     slack[np.abs(slack) <= ON_FRONTIER * np.abs(target)] = 0.0
-    return radial, slack
+    slack[:, ~model.discretionary] *= 0.0
+    return radial, slack + 0.0
 
 
 def _by_variable(panel: Panel, columns: dict[str, Floats]) -> pd.DataFrame:
@@ -49,9 +50,11 @@ def targets_table(panel: Panel, radial: Floats, slack: Floats) -> pd.DataFrame:
     return _by_variable(panel, parts)
 
 
-def peers_table(panel: Panel, model: Model, projection: Projection) -> pd.DataFrame:
+def peers_table(
+    panel: Panel, model: Model, projection: Projection, activities: int
+) -> pd.DataFrame:
     keys = panel.keys
-    rows, positions = np.nonzero(projection.used >= 0)
+    rows, positions = np.nonzero((projection.used >= 0) & (projection.used < activities))
     activity, peers = np.divmod(projection.used[rows, positions], len(panel))
     columns = {"peer": keys.column(keys.unit, peers)}
     if keys.period is not None:

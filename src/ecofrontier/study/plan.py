@@ -13,6 +13,7 @@ import pandas as pd
 import ecofrontier
 from ecofrontier.data.columns import Names
 from ecofrontier.data.errors import DataError, Problems, listing, require_choice, suggestion
+from ecofrontier.study.following import followed
 from ecofrontier.study.report_keys import ReportKeys
 from ecofrontier.study.schema import checked, schema_of
 from ecofrontier.study.source import DataKeys, FileKeys, RegionKeys
@@ -136,8 +137,11 @@ def _task(
     if "model" in parameters and "model" not in keywords and "efficiency" in sections:
         # Problems with [efficiency]'s own keys are reported there.
         lead = checked(schema_of(ecofrontier.efficiency), sections["efficiency"], Problems(), "")
-        followed = [key for key in STEPS[step].follows if key in parameters]
-        keywords = {key: getattr(lead, key) for key in followed} | keywords
+        try:
+            keywords = followed(lead, STEPS[step].follows, hints, keywords)
+        except DataError as error:
+            problems.add(f"[{name}] {error}")
+            return None
     return Task(name, step, keywords, roles, source)
 
 
