@@ -199,7 +199,8 @@ def ebm(point, rows, role, rts, orientation, weights, epsilon, outside=False):
     for i, slack in enumerate(np.diag(np.where(role == "y", -1.0, 1.0))):
         # Bads shrink by the share by which outputs grow.
         level = np.array({"x": [0, 1, 0], "y": [0, 0, 1], "b": [2, 0, -1]}[role[i]])
-        constraints.append(([*-point[i] * level, *slack, *rows[:, i]], "=", 0))
+        disposal = ">=" if role[i] == "y" else "<="
+        constraints.append(([*-point[i] * level, *slack, *rows[:, i]], disposal, 0))
         if outside:  # no variable ends up better than it was
             sense = "<=" if role[i] == "y" else ">="
             constraints.append(([*point[i] * (level - [1, 0, 0]), *-slack, *zeros], sense, 0))

@@ -24,6 +24,8 @@ OTHERS = {
     "drivers": {"factors": ["year"]},
     "spatial_efficiency": {"factors": ["gdp"]},
     "scenario": {},
+    "closest_targets": {},
+    "incentives": {"budget": 100},
 }
 
 
@@ -88,6 +90,9 @@ def planned(folder, steps):
 def test_a_step_that_cannot_follow_efficiency_says_so(tmp_path, name, lead):
     needs = "".join(f"{key} = {value}\n" for key, value in OTHERS[name].items())
     steps = f"[efficiency]\n{lead}\n[{name}]\n{needs}"
+    if name == "closest_targets" and "fixed" in lead:
+        assert planned(tmp_path, steps)[0][name]["fixed"] == "labour"
+        return
     (problem,) = planned(tmp_path, steps)[1]
     assert problem.startswith(f"[{name}] cannot follow [efficiency]'s {lead.split()[0]}")
     assert planned(tmp_path, steps + 'model = "sbm"')[1] == []

@@ -4,16 +4,7 @@ from collections.abc import Mapping
 from typing import Any, get_args
 
 from ecofrontier.data.errors import DataError, listing
-
-# They change what a score means, so they go wherever the model goes.
-_PART_OF_MODEL = (
-    "fixed",
-    "weights",
-    "restrictions",
-    "comparisons",
-    "input_prices",
-    "group_frontiers",
-)
+from ecofrontier.study.steps import MODEL_OPTIONS
 
 
 def followed(
@@ -22,13 +13,14 @@ def followed(
     """A step's `own` keywords after those of `lead`. What the step cannot take is refused."""
     if lead is None or "model" not in follows:
         return dict(own)
-    taken = {key: getattr(lead, key) for key in follows if key in hints}
-    taken |= {key: getattr(lead, key) for key in _PART_OF_MODEL if getattr(lead, key)}
-    if lead.epsilon is not None:
-        taken["epsilon"] = lead.epsilon
+    taken = {
+        key: getattr(lead, key) for key in follows if key in hints and key not in MODEL_OPTIONS
+    }
+    options = {key: getattr(lead, key) for key in MODEL_OPTIONS}
+    taken |= {key: value for key, value in options.items() if value or isinstance(value, float)}
     if lead.model == "additive" and lead.slack_weights == "raw":
         taken["slack_weights"] = "raw"
-    beyond = [key for key in taken if key not in hints]
+    beyond = [key for key in taken if key not in follows]
     for key in ("model", "frontier"):
         if key in taken and key not in own and taken[key] not in _choices(hints[key]):
             beyond.append(f'{key} = "{taken[key]}"')

@@ -38,6 +38,16 @@ _PREPARATIONS = (
 )
 # A step that says more about [efficiency]'s scores must compute the same ones.
 _SAME_SCORES = ("model", "disposability", "rts", "orientation", "frontier")
+# They change what a score means, so a step that follows the model takes them too, or is refused.
+MODEL_OPTIONS = (
+    "fixed",
+    "weights",
+    "epsilon",
+    "restrictions",
+    "comparisons",
+    "input_prices",
+    "group_frontiers",
+)
 STEPS = {
     **dict.fromkeys(_PREPARATIONS, Step(prepares=True)),
     "efficiency": Step(
@@ -63,7 +73,9 @@ STEPS = {
     "coordination": Step(offers=("coupling", "development", "coordination", "grade")),
     "disparity": Step(),
     "closest_targets": Step(
-        offers=("distance",), table=lambda result: result.distances, follows=_SAME_SCORES
+        offers=("distance",),
+        table=lambda result: result.distances,
+        follows=(*_SAME_SCORES, "fixed"),
     ),
     "incentives": Step(offers=("merit", "amount"), follows=_SAME_SCORES),
     "improvement_types": Step(offers=("type",)),
@@ -84,6 +96,7 @@ STEPS = {
             "technical_change",
             "pure_efficiency_change",
             "scale_change",
-        )
+        ),
+        follows=("model", "disposability", *MODEL_OPTIONS),
     ),
 }
