@@ -75,7 +75,7 @@ def test_the_manual_has_the_current_table_of_combinations():
 def test_other_methods_refuse_what_they_do_not_compute(panel, name, choice):
     method = getattr(ef, name)
     regions = {"regions": squares()} if "regions" in inspect.signature(method).parameters else {}
-    with pytest.raises(ef.DataError, match="in efficiency and productivity only. Here, set"):
+    with pytest.raises(ef.DataError, match="in efficiency and productivity only"):
         method(panel, **OTHERS[name], **regions, **choice)
 
 
@@ -101,6 +101,24 @@ def test_a_step_that_cannot_follow_efficiency_says_so(tmp_path, name, lead):
 def test_a_step_that_follows_the_frontier_refuses_a_window(tmp_path):
     (problem,) = planned(tmp_path, '[efficiency]\nfrontier = "window"\n[bootstrap]\n[screen]')[1]
     assert problem.startswith("[bootstrap] cannot follow [efficiency]'s frontier")
+
+
+def test_the_options_run_from_a_study_file(tmp_path):
+    steps = """
+[efficiency]
+weights = {so2 = 2}
+[priced]
+step = "efficiency"
+model = "radial"
+frontier = "window"
+restrictions = [["capital", "labour", 0.5, inf]]
+[productivity]
+frontier = "biennial"
+"""
+    results = ef.run_study(write_study(tmp_path, steps), out=tmp_path / "out")
+    assert results["productivity"].settings["weights"] == {"so2": 2}
+    assert results["priced"].restrictions["low"].tolist() == [0.5]
+    assert (tmp_path / "out" / "tables" / "priced_windows.csv").exists()
 
 
 def test_productivity_follows_the_options_of_efficiency(tmp_path):

@@ -53,7 +53,7 @@ def cost_columns(
     evaluator: Evaluator, points: Points, model: Model, score: Floats
 ) -> dict[str, Floats]:
     """Cost efficiency is technical efficiency, in the priced inputs, times allocative."""
-    unpriced = tuple(np.flatnonzero(~model.oriented & ~model.roles[1]))
+    unpriced = tuple(np.flatnonzero(~model.oriented & ~model.roles[1]).tolist())
     radial = replace(model, measure="radial", input_prices=None, fixed=unpriced)
     technical = evaluator.project(points, radial).scores.score
     spent = (points.values * np.asarray(model.input_prices)) @ model.oriented

@@ -75,7 +75,7 @@ def _undominated(goodness: Floats, members: Integers, tries: int = 64) -> Intege
     for k in range(tries):
         if k >= len(members):
             break
-        stays = (kept > kept[:, [k]]).any(axis=0)
+        stays = np.asarray((kept > kept[:, [k]]).any(axis=0))
         stays[: k + 1] = True
         members, kept = members[stays], kept[:, stays]
     return members

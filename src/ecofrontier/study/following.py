@@ -13,12 +13,11 @@ def followed(
     """A step's `own` keywords after those of `lead`. What the step cannot take is refused."""
     if lead is None or "model" not in follows:
         return dict(own)
-    taken = {
-        key: getattr(lead, key) for key in follows if key in hints and key not in MODEL_OPTIONS
-    }
+    apart = (*MODEL_OPTIONS, "slack_weights")
+    taken = {key: getattr(lead, key) for key in follows if key in hints and key not in apart}
     options = {key: getattr(lead, key) for key in MODEL_OPTIONS}
     taken |= {key: value for key, value in options.items() if value or isinstance(value, float)}
-    if lead.model == "additive" and lead.slack_weights == "raw":
+    if lead.model == "additive" and lead.slack_weights == "raw":  # only there is it in the score
         taken["slack_weights"] = "raw"
     beyond = [key for key in taken if key not in follows]
     for key in ("model", "frontier"):

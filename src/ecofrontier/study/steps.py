@@ -52,6 +52,7 @@ STEPS = {
     **dict.fromkeys(_PREPARATIONS, Step(prepares=True)),
     "efficiency": Step(
         offers=("score", "rank", "crs_score", "vrs_score", "scale_efficiency"),
+        follows=("model", "disposability", "slack_weights", *MODEL_OPTIONS),
         table=lambda result: result.scores.assign(score=result.summary_scores),
     ),
     "score_network": Step(offers=("predicted",)),

@@ -1,5 +1,7 @@
 """The section on `efficiency`."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +9,16 @@ from ecofrontier.data.errors import counted, listing
 from ecofrontier.dea.efficiency import EXTREME, Efficiency
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Section, Table, label_text
+
+# The columns that only some choices give, and their headings.
+_FURTHER = {
+    "technical_efficiency": "Technical efficiency",
+    "allocative_efficiency": "Allocative efficiency",
+    "meta_score": "Score against all groups",
+    "technology_gap_ratio": "Technology gap ratio",
+    "cross_efficiency": "Cross-efficiency",
+    "window_mean": "Mean of its windows",
+}
 
 
 def section(result: Efficiency) -> Section:
@@ -18,6 +30,7 @@ def section(result: Efficiency) -> Section:
         rank=table["rank"],
         score=table["score"].fillna(result.summary_scores),
         returns=table["returns_to_scale"],
+        **table.filter(list(_FURTHER)),
     )
     room, caveat, marked = _room(result), "", rows
     if result.settings["super_efficiency"]:
@@ -31,12 +44,16 @@ def section(result: Efficiency) -> Section:
     reading = "Higher is better, and 1 is on the frontier of best practice."
     if result.settings["super_efficiency"]:
         reading += " Above 1, a unit could do worse and still be on the frontier."
+    if "meta_score" in rows:
+        reading += " Each unit is scored against its own group's frontier."
     return Section(
         title="Efficiency",
         findings=[
             *_level(result, rows),
             *scores.leaders_and_laggards(rows.assign(value=rows["score"]), keys),
-            *_groups(result, rows),
+            *(_gaps if "meta_score" in rows else _groups)(result, rows),
+            *_allocation(result, rows),
+            *_appraisal(result, rows),
             *_largest_room(result, room),
         ],
         blocks=[
@@ -48,8 +65,10 @@ def section(result: Efficiency) -> Section:
                 "Scores by region",
                 "Darker is more efficient. Each class holds a fifth of all rows.",
             ),
+            *_further_figures(result, rows),
             _ranking_table(result, rows, caveat),
             *_room_blocks(result, room),
+            *_assumptions(result),
         ],
     )
 
@@ -84,6 +103,86 @@ def _groups(result: Efficiency, rows: pd.DataFrame) -> list[str]:
     ]
 
 
+def _gap_means(result: Efficiency, rows: pd.DataFrame) -> pd.Series:
+    last = scores.latest(rows, result.panel.keys)
+    return last.groupby("group")["technology_gap_ratio"].mean().dropna()
+
+
+def _gaps(result: Efficiency, rows: pd.DataFrame) -> list[str]:
+    means = _gap_means(result, rows)
+    finding = "Scores are against each group's own frontier, so they do not compare groups."
+    if means.round(3).nunique() > 1:
+        finding += (
+            f" The mean technology gap ratio{scores.in_latest(result.panel.keys)} is highest for "
+            f"{means.idxmax()} ({means.max():.3f}) and lowest for {means.idxmin()} "
+            f"({means.min():.3f}), where 1 is the best technology of all groups."
+        )
+    return [finding]
+
+
+def _allocation(result: Efficiency, rows: pd.DataFrame) -> list[str]:
+    if "allocative_efficiency" not in rows:
+        return []
+    last = scores.latest(rows, result.panel.keys)
+    return [
+        f"Mean technical efficiency{scores.in_latest(result.panel.keys)} is "
+        f"{last['technical_efficiency'].mean():.3f}, and mean allocative efficiency, which is how "
+        f"well the mix of inputs suits their prices, is {last['allocative_efficiency'].mean():.3f}."
+    ]
+
+
+def _appraisal(result: Efficiency, rows: pd.DataFrame) -> list[str]:
+    last = scores.latest(rows, result.panel.keys).set_index("label")
+    if "cross_efficiency" not in last or not last["cross_efficiency"].count():
+        return []
+    cross = last["cross_efficiency"]
+    return [
+        f"Judged by every unit's weights, cross-efficiency{scores.in_latest(result.panel.keys)} "
+        f"runs from {cross.min():.3f} ({cross.idxmin()}) to {cross.max():.3f} ({cross.idxmax()})."
+    ]
+
+
+def _further_figures(result: Efficiency, rows: pd.DataFrame) -> list[Figure]:
+    keys, figures = result.panel.keys, []
+    if "meta_score" in rows:
+        means = _gap_means(result, rows).rename_axis("label").reset_index(name="value")
+        figures.append(
+            Figure(
+                "technology_gap",
+                f"Technology gap ratio by {keys.group}{scores.in_latest(keys)}",
+                charts.bars(means, "Mean technology gap ratio"),
+                "A unit's score against all groups, over its score within its own. At 1, its "
+                "group's frontier is the best of all.",
+            )
+        )
+    for column, reading in (
+        ("allocative_efficiency", "At 1, no other mix of inputs would be cheaper."),
+        ("cross_efficiency", "A unit's mean score at the weights that suit each unit best."),
+    ):
+        if column in rows:
+            ranked = rows.assign(value=rows[column])
+            figure = scores.ranking_figure(ranked, keys, _FURTHER[column], reading)
+            title = _FURTHER[column] + scores.in_latest(keys)
+            figures.append(replace(figure, name=column, title=title))
+    return figures
+
+
+def _assumptions(result: Efficiency) -> list[Table]:
+    tables = (
+        ("Weights of the variables", result.weights, "What each slack counts for in the score."),
+        (
+            "Weight restrictions",
+            result.restrictions,
+            "Bounds on the ratio of two shadow prices, in the data's own units.",
+        ),
+    )
+    return [
+        Table(title, table.rename(columns=lambda c: c.replace("_", " ").capitalize()), reading)
+        for title, table, reading in tables
+        if table is not None
+    ]
+
+
 def _ranking_table(result: Efficiency, rows: pd.DataFrame, caveat: str) -> Table:
     keys = result.panel.keys
     last = scores.latest(rows, keys).set_index("label")
@@ -98,6 +197,8 @@ def _ranking_table(result: Efficiency, rows: pd.DataFrame, caveat: str) -> Table
     columns[f"Score{when}"] = last["score"]
     if len(keys.periods) > 1:
         columns["Mean of all periods"] = units
+    further = {heading: last[name] for name, heading in _FURTHER.items() if name in last}
+    columns |= further
     columns["Returns to scale"] = last["returns"].replace("unknown", None)
     columns["Learns most from"] = _main_peers(result).reindex(last.index[~last["efficient"]])
     frame = pd.DataFrame(columns, index=units.index).sort_values("Rank", kind="stable")
@@ -107,7 +208,7 @@ def _ranking_table(result: Efficiency, rows: pd.DataFrame, caveat: str) -> Table
         "Click a heading to sort. With increasing returns to scale a unit would gain from being "
         "larger, and with decreasing returns from being smaller. It learns most from the peer "
         "with the greatest weight in its target." + caveat.replace("Scores", "In means, scores"),
-        {"Rank": ".0f", f"Score{when}": ".3f", "Mean of all periods": ".3f"},
+        {"Rank": ".0f"} | dict.fromkeys([f"Score{when}", "Mean of all periods", *further], ".3f"),
     )
 
 
@@ -154,6 +255,9 @@ def _room_blocks(result: Efficiency, room: pd.DataFrame) -> list[Figure | Table]
     when = scores.in_latest(result.panel.keys)
     names = room.index.astype(str)
     sizes = pd.DataFrame({"label": names, "value": room["change"].abs(), "series": room["role"]})
+    # Cost, EBM and restricted weights can trade one variable for another.
+    worse = (room["change"] * np.where(room["role"] == "Output to gain", 1, -1)) < 0
+    sizes.loc[worse, "series"] = "Given up in exchange"
     table = room[["actual", "target", "change"]].set_axis(["Actual", "Target", "Change"], axis=1)
     table.insert(0, "Indicator", names)
     return [

@@ -1,5 +1,8 @@
 """The section on `productivity`."""
 
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -15,44 +18,67 @@ _PARTS = {
     "pure_efficiency_change": "Pure efficiency change",
     "scale_change": "Scale change",
 }
-_FORMATS = dict.fromkeys(_PARTS.values(), ".3f")
+_GROUP_PARTS = {"meta_tfp": "Against all groups", "technology_gap_change": "Technology gap change"}
+
+
+@dataclass(frozen=True)
+class _Scale:
+    """How changes are shown: as ratios, or as the differences of a Luenberger indicator."""
+
+    additive: bool
+
+    def rate(self, logs: Any) -> Any:
+        return logs if self.additive else np.expm1(logs)
+
+    def level(self, ratios: Any) -> Any:
+        return np.log(ratios) if self.additive else ratios
+
+    @property
+    def number(self) -> str:
+        return "+z.3f" if self.additive else "+z.1%"
 
 
 def section(result: Productivity) -> Section:
     keys = result.panel.keys
-    changes = _changes(result)
-    rates, per = _rates(changes), "year" if keys.yearly else "period"
+    changes, scale = _changes(result), _Scale(result.luenberger is not None)
+    times = "plus" if scale.additive else "times"
+    rates, per = _rates(changes, scale), "year" if keys.yearly else "period"
     sources = pd.DataFrame({"label": list(_PARTS.values()), "value": rates.to_numpy()})
     units = result.by_unit.sort_values("tfp", ascending=False, kind="stable")
     periods = result.by_period.assign(label=_labels(result, result.by_period))
     groups = [] if result.by_group is None else [result.by_group]
     return Section(
         title="Productivity change",
-        findings=_findings(result, changes, per),
+        findings=_findings(result, changes, per, scale),
         blocks=[
-            _cumulative_figure(result, periods),
+            _cumulative_figure(result, periods, scale),
             Figure(
                 "sources",
                 "The sources of productivity change",
-                charts.bars(sources, f"Mean change per {per}", "+.2%"),
-                "Productivity is efficiency change (catching up with the frontier) times technical "
-                "change (the frontier's own movement). Efficiency change is in turn pure "
-                "efficiency change times scale change.",
+                charts.bars(
+                    sources, f"Mean change per {per}", "+.3f" if scale.additive else "+.2%"
+                ),
+                f"Productivity is efficiency change (catching up with the frontier) {times} "
+                "technical change (the frontier's own movement). Efficiency change is in turn pure "
+                f"efficiency change {times} scale change.",
             ),
             Map(
                 "map",
                 f"Mean change in productivity per {per}, by region",
-                _rates_by(changes.dropna(subset="tfp"), "label")
+                _rates_by(changes.dropna(subset="tfp"), "label", scale)
                 .reset_index(name="value")
                 .assign(period=""),
                 [""],
                 "Blue is growth and brown is decline.",
-                number="+z.1%",
+                number=scale.number,
                 centre=0.0,
             ),
-            _means_table("Change in each period", periods, "label", "Period"),
-            *(_means_table(f"Mean change by {keys.group}", g, keys.group, "Group") for g in groups),
-            _means_table("Mean change of each unit", units, keys.unit, "Unit"),
+            _means_table("Change in each period", periods, "label", "Period", scale),
+            *(
+                _means_table(f"Mean change by {keys.group}", g, keys.group, "Group", scale)
+                for g in groups
+            ),
+            _means_table("Mean change of each unit", units, keys.unit, "Unit", scale),
         ],
     )
 
@@ -75,78 +101,91 @@ def _changes(result: Productivity) -> pd.DataFrame:
     return rows.join(np.log(result.changes[list(_PARTS)]))
 
 
-def _rates(changes: pd.DataFrame) -> pd.Series:
+def _rates(changes: pd.DataFrame, scale: _Scale) -> pd.Series:
     """Mean growth per unit of time."""
     logs = changes[list(_PARTS)]
-    return np.expm1(logs.sum(min_count=1) / logs.notna().mul(changes["length"], axis=0).sum())
+    return scale.rate(logs.sum(min_count=1) / logs.notna().mul(changes["length"], axis=0).sum())
 
 
-def _rates_by(known: pd.DataFrame, key: str) -> pd.Series:
+def _rates_by(known: pd.DataFrame, key: str, scale: _Scale) -> pd.Series:
     totals = known.groupby(key)[["tfp", "length"]].sum()
-    return np.expm1(totals["tfp"] / totals["length"])
+    return scale.rate(totals["tfp"] / totals["length"])
 
 
-def _findings(result: Productivity, changes: pd.DataFrame, per: str) -> list[str]:
+def _findings(result: Productivity, changes: pd.DataFrame, per: str, scale: _Scale) -> list[str]:
     keys, known = result.panel.keys, changes.dropna(subset="tfp")
     if 2 * len(known) < len(changes):
         return [
             f"Only {len(known):,} of {counted(len(changes), 'change')} have a value with this "
             "model and frontier, which is too few to state a trend."
         ]
-    periods, rates = scores.period_labels(keys), _rates(known)
-    moved = f"{'rose' if rates['tfp'] > 0 else 'fell'} by {abs(rates['tfp']):.1%} a {per}"
+    periods, rates = scores.period_labels(keys), _rates(known, scale)
+    size = format(abs(rates["tfp"]), scale.number[1:])
+    moved = f"{'rose' if rates['tfp'] > 0 else 'fell'} by {size} a {per}"
     trend = (
         f"{'Green productivity' if result.panel.bads else 'Productivity'} "
         f"{moved if abs(rates['tfp']) >= 0.0005 else 'was unchanged'} on average from "
         f"{periods[known['code'].min() - 1]} to {periods[known['code'].max()]}"
     )
+    trend += ", by the Luenberger indicator" * scale.additive
+    trend += ", against each group's own frontier" * ("meta_tfp" in result.changes)
     if len(known) < len(changes):
         trend += f", in the {len(known):,} of {len(changes):,} changes that have a value"
     trend += "."
     if known["technical_change"].notna().all():
         trend += (
-            f" The frontier's movement contributed {rates['technical_change']:+z.1%} and catching "
-            f"up with it {rates['efficiency_change']:+z.1%}."
+            f" The frontier's movement contributed {rates['technical_change']:{scale.number}} and "
+            f"catching up with it {rates['efficiency_change']:{scale.number}}."
         )
     covered = known.groupby("label")["tfp"].transform("size")
-    units = _rates_by(known[2 * covered >= covered.max()], "label")
+    units = _rates_by(known[2 * covered >= covered.max()], "label", scale)
     which = " that have enough changes" if len(units) < len(keys.units) else ""
     findings = [
         trend,
         f"Productivity rose in {int((units > 1e-9).sum()):,} of the {counted(len(units), 'unit')}"
-        f"{which}. Mean change a {per} {_range(units)}.",
+        f"{which}. Mean change a {per} {_range(units, scale)}.",
     ]
     if "group" in known and known["group"].nunique() > 1:
-        findings.append(f"By {keys.group}, it {_range(_rates_by(known, 'group'))}.")
+        groups = _rates_by(known, "group", scale)
+        findings.append(f"By {keys.group}, it {_range(groups, scale)}.")
     return findings
 
 
-def _range(rates: pd.Series) -> str:
+def _range(rates: pd.Series, scale: _Scale) -> str:
     return (
-        f"runs from {rates.min():+z.1%} ({rates.idxmin()}) to {rates.max():+z.1%} "
-        f"({rates.idxmax()})"
+        f"runs from {rates.min():{scale.number}} ({rates.idxmin()}) to "
+        f"{rates.max():{scale.number}} ({rates.idxmax()})"
     )
 
 
-def _cumulative_figure(result: Productivity, by_period: pd.DataFrame) -> Figure:
+def _cumulative_figure(result: Productivity, by_period: pd.DataFrame, scale: _Scale) -> Figure:
     periods = scores.period_labels(result.panel.keys)
     means = by_period.set_index("label")[list(_PARTS)[:3]].reindex(periods)
     means.iloc[0] = 1.0
-    levels = means.cumprod(skipna=False).rename(columns=_PARTS).rename_axis("period")
+    start = int(scale.level(1))
+    levels = scale.level(means.cumprod(skipna=False)).rename(columns=_PARTS).rename_axis("period")
     long = levels.reset_index().melt("period", var_name="series")
-    chart = charts.trends(long, periods, f"Level ({periods[0]} = 1)", _PARTS["tfp"])
+    chart = charts.trends(long, periods, f"Level ({periods[0]} = {start})", _PARTS["tfp"])
     return Figure(
         "cumulative",
         "Productivity and its parts over time",
-        charts.rule_at(1) + chart,
-        "Each period's geometric mean change, chained from the first period. Above 1 is growth.",
+        charts.rule_at(start) + chart,
+        "Each period's mean change, summed from the first period. Above 0 is growth."
+        if scale.additive
+        else "Each period's geometric mean change, chained from the first period. Above 1 is "
+        "growth.",
     )
 
 
-def _means_table(title: str, means: pd.DataFrame, key: str | None, heading: str) -> Table:
-    frame = means[list(_PARTS)].rename(columns=_PARTS)
+def _means_table(
+    title: str, means: pd.DataFrame, key: str | None, heading: str, scale: _Scale
+) -> Table:
+    parts = _PARTS | _GROUP_PARTS
+    frame = scale.level(means.filter(list(parts))).rename(columns=parts)
     frame.insert(0, heading, means[key].map(label_text))
     if means["missing"].any():
         frame["Changes without a value"] = means["missing"]
     reading = "Geometric means. 1.02 is growth of 2% from one period to the next."
-    return Table(title, frame, reading, _FORMATS)
+    if scale.additive:
+        reading = "Means of the Luenberger indicator. 0 is no change, and the parts add up."
+    return Table(title, frame, reading, dict.fromkeys(parts.values(), "z.3f"))
