@@ -10,6 +10,7 @@ from ecofrontier.data.checking import checks_passed
 from ecofrontier.data.errors import DataError
 from ecofrontier.data.panel import Panel
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import say
 from ecofrontier.dea.efficiency import efficiency
 from ecofrontier.dea.model import (
     Disposability,
@@ -87,13 +88,14 @@ def screen(
         f"inefficient: score {score:.3f} is below {keep_above:g}" for score in scores[low]
     ]
     untested = np.isnan(above)
-    note = (
-        f"Super-efficiency has no solution for {panel.keys.describe_all(untested)}, so the test "
-        "for outliers cannot drop such a row."
+    note = say(
+        "Super-efficiency has no solution for {rows}, so the test for outliers cannot drop such a "
+        "row.",
+        rows=panel.keys.describe_all(untested),
     )
     columns = {"keep": keep, "reason": reasons, "super_score": above, "score": scores}
     return Screening(
-        name=f"Screening by {among_rest.name}",
+        name=say("Screening by {model}", model=among_rest.name),
         settings=chosen.settings | {"outlier_above": outlier_above, "keep_above": keep_above},
         notes=(note,) if untested.any() else (),
         rows=panel.keys.table(columns),

@@ -13,6 +13,7 @@ from ecofrontier.data.checking import checks_passed
 from ecofrontier.data.errors import DataError, Problems, listing
 from ecofrontier.data.extras import require_extra
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import say
 from ecofrontier.ecosystem.accounts import Accounts, interpolated
 from ecofrontier.ecosystem.legends import Choice, Legend, choice_name, read_legend
 from ecofrontier.ecosystem.overlay import Overlay
@@ -90,12 +91,23 @@ def landcover(
         )
     notes = [*boundaries.notes, *overlay.notes(), *_gaps(boundaries, years, hectares, whole)]
     if interpolate and len(years) < years[-1] - years[0] + 1:
-        notes.append(f"Only {listing(years, 12)} have rasters. The other years are interpolated.")
+        notes.append(
+            say(
+                "Only {years} have rasters. The other years are interpolated.",
+                years=listing(years, 12),
+            )
+        )
         years, hectares, whole = interpolated(years, hectares, whole)
     accounts = Accounts(
         unit, period, boundaries.units, years, classes.classes, hectares, worth.services, factors
     )
-    notes.append(f"ESV is in {worth.currency} a year, with values from {worth.source}.")
+    notes.append(
+        say(
+            "ESV is in {currency} a year, with values from {source}.",
+            currency=worth.currency,
+            source=worth.source,
+        )
+    )
     settings = {
         "rasters": {str(year): [tile.name for tile in tiles[year]] for year in sorted(tiles)},
         "legend": classes.name,
@@ -161,12 +173,22 @@ def _gaps(boundaries: Boundaries, years: Any, hectares: Floats, whole: Floats) -
     names, gaps = boundaries.shapes.index, 1 - hectares.sum(axis=2) / whole
     notes = []
     if (empty := gaps == 1).any():
-        named = listing(f"{names[zone]} in {years[year]}" for zone, year in np.argwhere(empty))
-        notes.append(f"The rasters have no data for {named}, so these have no indicators.")
+        named = listing(
+            say("{unit} in {period}", unit=names[zone], period=years[year])
+            for zone, year in np.argwhere(empty)
+        )
+        notes.append(
+            say("The rasters have no data for {names}, so these have no indicators.", names=named)
+        )
     worst = np.where(empty, 0, gaps).max(axis=1)
     if partial := [zone for zone in np.argsort(-worst) if worst[zone] > _NOTABLE_GAP]:
-        named = listing(f"{names[zone]} ({worst[zone]:.0%})" for zone in partial)
+        named = listing(
+            say("{name} ({share:.0%})", name=names[zone], share=worst[zone]) for zone in partial
+        )
         notes.append(
-            f"Part of {named} lies outside the raster or has no data. ESV counts only the rest."
+            say(
+                "Part of {names} lies outside the raster or has no data. ESV counts only the rest.",
+                names=named,
+            )
         )
     return notes

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecofrontier.data.errors import DataError, listing
+from ecofrontier.data.wording import say
 from ecofrontier.ecosystem.grid import TOLERATED_DISTORTION, Window, hull, overlap
 from ecofrontier.ecosystem.kernels import counting, coverage, sampling
 from ecofrontier.ecosystem.legends import Legend
@@ -188,13 +189,21 @@ class Overlay:
         for sweep in self._sweeps:
             if TOLERATED_DISTORTION < sweep.distortion < np.inf:
                 notes.append(
-                    f"The projection of {sweep.base.name} distorts areas by up to "
-                    f"{sweep.distortion:.0%}. The areas here are true ones, on the ellipsoid."
+                    say(
+                        "The projection of {file} distorts areas by up to {share:.0%}. The areas "
+                        "here are true ones, on the ellipsoid.",
+                        file=sweep.base.name,
+                        share=sweep.distortion,
+                    )
                 )
             if mixed := [year for year in sweep.years if not all(sweep.mosaics[year].aligned)]:
                 notes.append(
-                    f"The tiles of {listing(mixed)} have different grids, and were resampled to "
-                    f"that of {sweep.base.name} by the nearest cell."
+                    say(
+                        "The tiles of {years} have different grids, and were resampled to that of "
+                        "{file} by the nearest cell.",
+                        years=listing(mixed),
+                        file=sweep.base.name,
+                    )
                 )
         if len(self._sweeps) > 1:
             notes.append(

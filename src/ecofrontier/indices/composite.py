@@ -14,6 +14,7 @@ from ecofrontier.data.errors import DataError, Problems, counted, listing, requi
 from ecofrontier.data.keys import Keys, labelled
 from ecofrontier.data.ranking import ranks_within
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import say
 from ecofrontier.indices.weighting import (
     WHOLE,
     Hierarchy,
@@ -25,6 +26,13 @@ from ecofrontier.indices.weighting import (
 )
 from ecofrontier.lp.problem import Flags, Floats
 
+_WEIGHTINGS = {
+    "entropy": "entropy weights",
+    "critic": "CRITIC weights",
+    "ahp": "AHP weights",
+    "equal": "equal weights",
+    "given": "given weights",
+}
 _METHODS = {"sum": "weighted sum", "topsis": "TOPSIS"}
 _ROUNDING = 1e-12
 _FEWEST_FOR_BREAKS = 5  # periods: with fewer, a steady trend can move half the range in one
@@ -123,13 +131,9 @@ def composite_index(
     table["subsystem"] = table["subsystem"].replace(WHOLE, "")
     means = pd.DataFrame(raw, columns=tree.indicators).groupby(keys.period_codes).mean()
     beyond = int((np.abs(unclipped - scaled) > _ROUNDING).sum())
-    how = (
-        "given"
-        if isinstance(weights, Mapping)
-        else {"critic": "CRITIC", "ahp": "AHP"}.get(weights, weights)
-    )
+    how = _WEIGHTINGS["given" if isinstance(weights, Mapping) else weights]
     return CompositeIndex(
-        name=f"Composite index: {how} weights, {_METHODS[method]}",
+        name=say("Composite index: {weights}, {method}", weights=how, method=_METHODS[method]),
         settings={"positive": as_names(positive), "negative": as_names(negative), "target": target}
         | {"subsystems": subsystems, "weights": weights, "comparisons": comparisons}
         | {"method": method, "frozen_at": frozen_at, "bounds": bounds},
@@ -226,20 +230,37 @@ def _breaks(keys: Keys, means: pd.DataFrame, table: pd.DataFrame) -> tuple[str, 
         at = int(np.abs(np.diff(levels)).argmax())
         if abs(levels[at + 1] - levels[at]) > (high - low) / 2 > 0:
             notes.append(
-                f"The mean of {name} jumps from {levels[at]:.4g} to {levels[at + 1]:.4g} in "
-                f"{keys.periods[at + 1]}, over half its range. Check that it is measured alike."
+                say(
+                    "The mean of {name} jumps from {before:.4g} to {after:.4g} in {period}, over "
+                    "half its range. Check that it is measured alike.",
+                    name=name,
+                    before=levels[at],
+                    after=levels[at + 1],
+                    period=keys.periods[at + 1],
+                )
             )
     return tuple(notes)
 
 
 def _notes(constant: list[str], beyond: int, consistency: pd.DataFrame | None) -> tuple[str, ...]:
-    notes = [f"Constant indicators have weight 0: {listing(constant)}."] if constant else []
+    notes = (
+        [say("Constant indicators have weight 0: {names}.", names=listing(constant))]
+        if constant
+        else []
+    )
     if beyond:
-        notes.append(f"The fixed bounds cap {counted(beyond, 'value')} at 0 or 1.")
+        notes.append(
+            say("The fixed bounds cap {values} at 0 or 1.", values=counted(beyond, "value"))
+        )
     for name, ratio in consistency.to_numpy() if consistency is not None else ():
         if ratio > CONSISTENT:
             notes.append(
-                f"The comparisons within {'the index' if name == WHOLE else name} contradict each "
-                f"other: their consistency ratio is {ratio:.2f}, above {CONSISTENT}. Revise them."
+                say(
+                    "The comparisons within {name} contradict each other: their consistency ratio "
+                    "is {ratio:.2f}, above {limit}. Revise them.",
+                    name="the index" if name == WHOLE else name,
+                    ratio=ratio,
+                    limit=CONSISTENT,
+                )
             )
     return tuple(notes)

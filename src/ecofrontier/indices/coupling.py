@@ -14,6 +14,7 @@ from ecofrontier.data.errors import DataError, Problems, require_choice
 from ecofrontier.data.keys import Keys
 from ecofrontier.data.ranking import ranks_within
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import say
 from ecofrontier.lp.problem import Floats
 
 Formula = Literal["classic", "corrected"]
@@ -89,7 +90,7 @@ def coordination(
         "rank": ranks_within(degree, keys.period_codes),
     }
     return Coordination(
-        name=f"Coupling coordination degree ({formula} formula)",
+        name=say("Coupling coordination degree ({formula})", formula=f"{formula} formula"),
         settings={"systems": tuple(levels), "formula": formula}
         | {"weights": (shares / shares.sum()).round(6).tolist(), "rescale": as_names(rescale)},
         scores=keys.table(columns),

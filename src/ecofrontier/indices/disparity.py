@@ -11,6 +11,7 @@ from ecofrontier.data.columns import Names, as_names, cells, find_column, number
 from ecofrontier.data.errors import DataError
 from ecofrontier.data.keys import Keys, labelled
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import say
 from ecofrontier.indices import distribution, dynamics, markov
 from ecofrontier.lp.problem import Floats, Integers
 from ecofrontier.regions.boundaries import RegionSource
@@ -108,7 +109,7 @@ def disparity(
         chain, more = dynamics.transition_tables(keys, classed, classes, span, graph)
         tables, notes = tables | chain, notes + more
     return Disparity(
-        name=f"Regional disparity in {label}",
+        name=say("Regional disparity in {name}", name=label),
         settings={"value": label, "controls": as_names(controls), "classes": classes}
         | {"relative": relative, "span": span, "neighbours": neighbours}
         | {"log_density": log_density},
@@ -222,18 +223,29 @@ def _notes(
 ) -> list[str]:
     ungrouped = (codes == len(names) - 1) & (names[-1] is NO_GROUP)
     cases = {
-        f"Rows without {label} are left out": np.isnan(values),
-        f"Rows without a {keys.group} form the group {NO_GROUP}": ungrouped,
+        say("Rows without {name} are left out", name=label): np.isnan(values),
+        say(
+            "Rows without a {group} form the group {name}", group=keys.group, name=NO_GROUP
+        ): ungrouped,
         "Growth to or from 0 has no logarithm, so beta convergence leaves out": (values == 0)
         & moving,
         "Conditional beta convergence leaves out rows that lack a control": np.isnan(controls).any(
             axis=1
         ),
     }
-    notes = [f"{case}: {keys.describe_all(rows)}." for case, rows in cases.items() if rows.any()]
+    notes = [
+        say("{case}: {rows}.", case=case, rows=keys.describe_all(rows))
+        for case, rows in cases.items()
+        if rows.any()
+    ]
     sizes = np.bincount(keys.unit_codes[~np.isnan(values)])
     if (sizes[sizes > 0] < len(np.unique(keys.period_codes[~np.isnan(values)]))).any():
         notes.append("Some units lack some periods, so an index can move because its units change.")
     if len(names) > MOST_GROUPS:
-        notes.append(f"With over {MOST_GROUPS} groups, pairs and groups' convergence are left out.")
+        notes.append(
+            say(
+                "With over {count} groups, pairs and groups' convergence are left out.",
+                count=MOST_GROUPS,
+            )
+        )
     return notes

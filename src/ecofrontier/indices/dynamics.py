@@ -8,6 +8,7 @@ import pandas as pd
 
 from ecofrontier.data.errors import DataError, counted
 from ecofrontier.data.keys import Keys, labelled
+from ecofrontier.data.wording import say
 from ecofrontier.indices import markov
 from ecofrontier.indices.convergence import Estimate, beta, sigma, speed
 from ecofrontier.lp.problem import Flags, Floats, Integers
@@ -88,11 +89,22 @@ def transition_tables(
     known, notes = ~np.isnan(values), []
     earlier, later = links(keys, known, span)
     if not len(earlier):
-        return {}, [f"No unit has two values {span:g} apart in time, so there are no transitions."]
+        return {}, [
+            say(
+                "No unit has two values {span:g} apart in time, so there are no transitions.",
+                span=span,
+            )
+        ]
     own, bounds = markov.classify(values, classes)
     count = len(bounds) - 1
     if count < classes:
-        notes.append(f"Equal values leave {counted(count, 'class', 'classes')}, not {classes}.")
+        notes.append(
+            say(
+                "Equal values leave {classes}, not {asked}.",
+                classes=counted(count, "class", "classes"),
+                asked=classes,
+            )
+        )
     tables = {
         "transitions": markov.transition_table(
             markov.tally((count, count), own[earlier], own[later])
@@ -103,8 +115,10 @@ def transition_tables(
     placed = ~np.isnan(lags[earlier])
     if graph is not None and not placed.all():
         notes.append(
-            f"The spatial matrices lack {counted(int((~placed).sum()), 'transition')} with no "
-            "neighbour's value at the start."
+            say(
+                "The spatial matrices lack {transitions} with no neighbour's value at the start.",
+                transitions=counted(int((~placed).sum()), "transition"),
+            )
         )
     if placed.any():
         around, bounds = markov.classify(lags, classes)

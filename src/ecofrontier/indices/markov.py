@@ -9,6 +9,7 @@ from scipy.special import chdtrc, xlogy
 
 from ecofrontier.data.errors import DataError, listing
 from ecofrontier.data.keys import Keys
+from ecofrontier.data.wording import say
 from ecofrontier.lp.problem import Floats, Integers
 from ecofrontier.regions.graph import Regions
 
@@ -78,7 +79,12 @@ def neighbourhood(regions: Regions, nearest: int | None) -> tuple[Any, list[str]
         graph = regions.contiguity() if nearest is None else None
     except DataError:
         graph = None
-        notes.append(f"No borders are given, so a unit's neighbours are its {NEAREST} nearest.")
+        notes.append(
+            say(
+                "No borders are given, so a unit's neighbours are its {count} nearest.",
+                count=NEAREST,
+            )
+        )
     if graph is None:
         return closest(nearest or NEAREST, np.ones(count, bool)), notes
     islands = graph.sum(axis=1) == 0
@@ -88,7 +94,7 @@ def neighbourhood(regions: Regions, nearest: int | None) -> tuple[Any, list[str]
         except DataError:
             rule = "are left out of the spatial transitions"
         names = listing(sorted(np.array(regions.names)[islands]), 30)
-        notes.append(f"Units that touch no other {rule}: {names}.")
+        notes.append(say("Units that touch no other {rule}: {names}.", rule=rule, names=names))
     return graph, notes
 
 

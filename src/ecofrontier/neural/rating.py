@@ -15,6 +15,7 @@ from ecofrontier.data.columns import Names, as_names, find_column, matching, num
 from ecofrontier.data.errors import DataError, Problems, counted, require_choice
 from ecofrontier.data.keys import Keys, labelled
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import say
 from ecofrontier.lp.parallel import spread
 from ecofrontier.lp.problem import Flags, Floats, Integers
 from ecofrontier.neural import rating_methods as methods
@@ -284,7 +285,12 @@ def _notes(
     rmse = comparison.set_index("method")["rmse"]
     notes = []
     if not fit.converged:
-        notes.append(f"Training had not converged after {fit.runs[0].schedule.epochs:,} epochs.")
+        notes.append(
+            say(
+                "Training had not converged after {epochs:,} epochs.",
+                epochs=fit.runs[0].schedule.epochs,
+            )
+        )
     if rmse[method] >= 0.95 * rmse["mean"]:
         notes.append(
             "The model predicts left-out plans little or no better than their mean score does. "
@@ -292,7 +298,11 @@ def _notes(
         )
     if ratings is not None and (outside := int(ratings["outside"].sum())):
         notes.append(
-            f"In {outside:,} of {counted(len(ratings), 'new plan')}, an indicator lies outside the "
-            "past plans' range, so the rating is an extrapolation."
+            say(
+                "In {count:,} of {plans}, an indicator lies outside the past plans' range, so the "
+                "rating is an extrapolation.",
+                count=outside,
+                plans=counted(len(ratings), "new plan"),
+            )
         )
     return tuple(notes)

@@ -13,6 +13,7 @@ from ecofrontier.data.errors import DataError, Problems, counted, require_choice
 from ecofrontier.data.keys import Keys
 from ecofrontier.data.panel import Panel
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import say
 from ecofrontier.dea.efficiency import efficiency
 from ecofrontier.dea.model import (
     Disposability,
@@ -159,7 +160,7 @@ def score_network(
         "outside_training": trained.outside(values),
     }
     return ScoreNetwork(
-        name=f"Score network ({method}) for {dea.name}",
+        name=say("Score network ({method}) for {model}", method=method, model=dea.name),
         settings=chosen.settings
         | {"method": method, "train_share": train_share, "seed": seed}
         | {"hidden": learner.hidden_, "learning_rate": learner.learning_rate_},
@@ -280,12 +281,18 @@ def _notes(learner: NetworkRegressor, accepted: bool) -> list[str]:
     notes = []
     if not accepted:
         notes.append(
-            f"The network fails the paper's check: its largest training error is not under "
-            f"{ACCEPTABLE:.0%}. Use the exact scores."
+            say(
+                "The network fails the paper's check: its largest training error is not under "
+                "{limit:.0%}. Use the exact scores.",
+                limit=ACCEPTABLE,
+            )
         )
     if not learner.converged_:
         notes.append(
-            f"Training stopped at its limit of {learner.epochs:,} epochs, before it converged. "
-            "The errors shown are those of the network as it stands."
+            say(
+                "Training stopped at its limit of {epochs:,} epochs, before it converged. The "
+                "errors shown are those of the network as it stands.",
+                epochs=learner.epochs,
+            )
         )
     return notes

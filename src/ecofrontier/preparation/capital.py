@@ -8,6 +8,7 @@ import pandas as pd
 from ecofrontier.data.columns import cells, find_column, numbers
 from ecofrontier.data.errors import DataError
 from ecofrontier.data.keys import Keys
+from ecofrontier.data.wording import say
 from ecofrontier.lp.problem import Floats
 from ecofrontier.preparation.prepared import Prepared, entries, require_new
 from ecofrontier.preparation.timeline import describe_cell, enclosed, to_grid, to_rows
@@ -73,7 +74,9 @@ def capital_stock(
         )
     new = to_rows(keys, stock)
     return Prepared(
-        name=f"{name} from {investment}, by perpetual inventory",
+        name=say(
+            "{name} from {investment}, by perpetual inventory", name=name, investment=investment
+        ),
         settings={"investment": investment, "depreciation": depreciation, "growth": growth}
         | {"initial": initial, "name": name},
         frame=frame.assign(**{name: new}),

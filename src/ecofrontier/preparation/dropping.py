@@ -8,6 +8,7 @@ import pandas as pd
 from ecofrontier.data.columns import Names, as_names, find_column
 from ecofrontier.data.errors import DataError, counted, listing, require_choice
 from ecofrontier.data.keys import Keys
+from ecofrontier.data.wording import say
 from ecofrontier.preparation.expressions import as_condition, evaluate
 from ecofrontier.preparation.prepared import Prepared, entries, one_log
 
@@ -24,13 +25,17 @@ def filter_rows(
     if not (holds == 1).any():
         raise DataError(f'No row meets the condition "{keep}".')
     undecided = np.isnan(holds)
-    note = f'"{keep}" drops {counted(int(undecided.sum()), "row")} that lack the data to test it.'
+    note = say(
+        '"{condition}" drops {rows} that lack the data to test it.',
+        condition=keep,
+        rows=counted(int(undecided.sum()), "row"),
+    )
     log = [
         entries(keys, holds == 0, "row filtered out"),
         entries(keys, undecided, "row dropped: the filter lacks data"),
     ]
     return Prepared(
-        name=f"Rows where {keep}",
+        name=say("Rows where {condition}", condition=keep),
         settings={"keep": keep},
         notes=(note,) if undecided.any() else (),
         frame=frame[holds == 1].copy(),
@@ -71,9 +76,13 @@ def drop_incomplete(
         lacking = f"Missing are {listing(counts)}." if counts else "No unit has every period."
         raise DataError(f"Nothing would be left. {lacking} Use fewer columns or fewer periods.")
     lost = [keys.units[code] for code in np.setdiff1d(keys.unit_codes, keys.unit_codes[~dropped])]
-    note = f"No row is left of {counted(len(lost), 'unit')}: {listing(lost, most=12)}."
+    note = say(
+        "No row is left of {units}: {names}.",
+        units=counted(len(lost), "unit"),
+        names=listing(lost, most=12),
+    )
     return Prepared(
-        name=f"Incomplete {by} dropped",
+        name="Incomplete rows dropped" if by == "rows" else "Incomplete units dropped",
         settings={"columns": names, "by": by},
         notes=(note,) if lost else (),
         frame=frame[~dropped].copy(),

@@ -8,6 +8,7 @@ import pandas as pd
 from ecofrontier.data.columns import Names, as_names, find_column, numbers
 from ecofrontier.data.errors import DataError, counted, listing, require_choice
 from ecofrontier.data.keys import Keys
+from ecofrontier.data.wording import say
 from ecofrontier.lp.problem import Flags, Floats
 from ecofrontier.preparation.prepared import Prepared, entries, one_log
 from ecofrontier.preparation.timeline import enclosed, to_grid, to_rows
@@ -68,12 +69,14 @@ def fill_gaps(
         log.append(entries(keys, changed & ~inside, "filled: extrapolated", name, old, new))
         frame[name] = new
         if np.isnan(new).any():
-            left.append(f"{name} in {counted(int(np.isnan(new).sum()), 'row')}")
+            left.append(
+                say("{name} in {rows}", name=name, rows=counted(int(np.isnan(new).sum()), "row"))
+            )
     return Prepared(
-        name=f"Gaps filled within units ({method})",
+        name=say("Gaps filled within units ({method})", method=method),
         settings={"columns": names, "method": method, "longest": longest}
         | {"extrapolate": extrapolate, "add_rows": add_rows},
-        notes=(f"Filling leaves missing: {listing(left)}.",) if left else (),
+        notes=(say("Filling leaves missing: {columns}.", columns=listing(left)),) if left else (),
         frame=frame,
         log=one_log(keys, log),
     )

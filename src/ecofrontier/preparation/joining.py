@@ -11,6 +11,7 @@ import pandas as pd
 from ecofrontier.data.columns import find_column, matching, require_table
 from ecofrontier.data.errors import DataError, Problems, counted, listing
 from ecofrontier.data.keys import Keys
+from ecofrontier.data.wording import say
 from ecofrontier.preparation.names import likely_matches
 from ecofrontier.preparation.prepared import Prepared, entries, one_log
 
@@ -79,16 +80,33 @@ def join(
     notes = []
     if period is not None and period not in by and added:
         notes.append(
-            f"The table with {added[0]} has no {period}, so its values are repeated in every one. "
-            "If they are one year's, say which with year."
+            say(
+                "The table with {column} has no {period}, so its values are repeated in every "
+                "one. If they are one year's, say which with year.",
+                column=added[0],
+                period=period,
+            )
         )
     if only_ours and added:
-        notes.append(f"No {listing(added, 3, 'or')} is given for {_named(only_ours, key)}.")
+        notes.append(
+            say(
+                "No {columns} is given for {names}.",
+                columns=listing(added, 3, "or"),
+                names=_named(only_ours, key),
+            )
+        )
     if only_theirs and added:
         fate = "Their rows are added" if whole else "The panel has no row that uses them"
-        notes.append(f"Only the table with {added[0]} has {_named(only_theirs, key)}. {fate}.")
+        notes.append(
+            say(
+                "Only the table with {column} has {names}. {fate}.",
+                column=added[0],
+                names=_named(only_theirs, key),
+                fate=fate,
+            )
+        )
     return Prepared(
-        name=f"Join of {listing(added, 4) or 'more rows'}",
+        name=say("Join of {columns}", columns=listing(added, 4) or "more rows"),
         settings={"on": by, "names": dict(names)},
         notes=tuple(notes),
         frame=joined,
@@ -153,7 +171,12 @@ def require_settled(theirs: list[str], ours: list[str], names: Mapping[str, str 
 
 
 def _named(names: list[str], key: str) -> str:
-    return f"{counted(len(names), 'name')} in {key}: {listing(names, most=12)}"
+    return say(
+        "{count} in {key}: {names}",
+        count=counted(len(names), "name"),
+        key=key,
+        names=listing(names, most=12),
+    )
 
 
 def _merged(frame: pd.DataFrame, other: pd.DataFrame, by: list[str], whole: bool) -> pd.DataFrame:

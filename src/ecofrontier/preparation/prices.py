@@ -9,6 +9,7 @@ import pandas as pd
 from ecofrontier.data.columns import Names, as_names, cells, find_column, matching, numbers
 from ecofrontier.data.errors import DataError, listing, require_choice
 from ecofrontier.data.keys import Keys
+from ecofrontier.data.wording import say
 from ecofrontier.lp.problem import Floats
 from ecofrontier.preparation.joining import as_text, require_settled, respelled
 from ecofrontier.preparation.prepared import Prepared, entries, one_log, require_new
@@ -95,7 +96,12 @@ def deflate(
         frame[f"{name}{suffix}"] = real
         log.append(entries(keys, ~np.isnan(real), "deflated", f"{name}{suffix}", nominal, real))
     return Prepared(
-        name=f"{listing(as_names(columns))} at {base} prices, by {label}",
+        name=say(
+            "{columns} at {base} prices, by {index}",
+            columns=listing(as_names(columns)),
+            base=base,
+            index=label,
+        ),
         settings={"columns": as_names(columns), "index": label, "form": form, "base": base}
         | {"measures": measures, "by": owner},
         frame=frame,

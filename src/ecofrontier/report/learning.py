@@ -4,6 +4,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from ecofrontier.data.wording import say
 from ecofrontier.report.charts import FAINT, base
 
 MOST_EPOCHS, MOST_POINTS = 400, 3000
@@ -43,8 +44,10 @@ def predicted_against_actual(frame: pd.DataFrame, title: str) -> alt.LayerChart:
     ends = [float(values.min() - margin), float(values.max() + margin)]
     scale, axis = alt.Scale(domain=ends, nice=False, zero=False), alt.Axis(tickCount=6)
     place = {
-        "x": alt.X("actual:Q", title=f"{title}, actual", scale=scale, axis=axis),
-        "y": alt.Y("predicted:Q", title=f"{title}, predicted", scale=scale, axis=axis),
+        "x": alt.X("actual:Q", title=say("{name}, actual", name=title), scale=scale, axis=axis),
+        "y": alt.Y(
+            "predicted:Q", title=say("{name}, predicted", name=title), scale=scale, axis=axis
+        ),
     }
     diagonal = base(pd.DataFrame({"actual": ends, "predicted": ends}), _SIDE, _SIDE)
     legend = alt.Legend() if len(splits) > 1 else None

@@ -11,6 +11,7 @@ from ecofrontier.data.columns import Names, as_names, find_column, matching
 from ecofrontier.data.errors import DataError, Problems, counted
 from ecofrontier.data.files import read_bytes
 from ecofrontier.data.reading import read_table
+from ecofrontier.data.wording import say
 from ecofrontier.preparation.joining import join, respelled
 from ecofrontier.preparation.prepared import Prepared
 from ecofrontier.preparation.reshaping import to_long, year_columns
@@ -95,7 +96,10 @@ class Folder:
     def read(self, source: FileKeys) -> pd.DataFrame:
         options = {key: getattr(source, key) for key in _Reading.model_fields}
         frame = read_table(self.find(source.file), **options)
-        notes = [f"{source.file}: {note}" for note in frame.attrs.pop("notes", ())]
+        notes = [
+            say("{file}: {note}", file=source.file, note=note)
+            for note in frame.attrs.pop("notes", ())
+        ]
         self.notes += [note for note in notes if note not in self.notes]
         renamed = {find_column(frame, old, "rename"): new for old, new in source.rename.items()}
         return frame.rename(columns=renamed)
@@ -167,6 +171,10 @@ def _without_zeros(
         names = [find_column(frame, n, "zero_is_missing") for n in as_names(source.zero_is_missing)]
     zeros = frame[names] == 0
     folder.notes.append(
-        f"{source.file}: {counted(int(zeros.sum().sum()), 'zero')} read as missing."
+        say(
+            "{file}: {zeros} read as missing.",
+            file=source.file,
+            zeros=counted(int(zeros.sum().sum()), "zero"),
+        )
     )
     return frame.assign(**{name: frame[name].mask(zeros[name]) for name in names})

@@ -7,13 +7,14 @@ from typing import Literal
 
 import pandas as pd
 
-from ecofrontier.data.errors import DataError, require_choice
+from ecofrontier.data.errors import DataError, listing, require_choice
 from ecofrontier.data.files import as_utf8, read_bytes
 from ecofrontier.data.reading.delimited import read_delimited
 from ecofrontier.data.reading.request import Request
 from ecofrontier.data.reading.typed import read_parquet, read_stata
 from ecofrontier.data.reading.webpages import read_webpage
 from ecofrontier.data.reading.workbooks import read_workbook
+from ecofrontier.data.wording import say
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _STATA_START = re.compile(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01")
@@ -59,6 +60,10 @@ def read_table(
         )
     request = Request(path.name, sheet, encoding, decimal, header_row, separator)
     frame = _read(path, request)
+    if request.aside:
+        lines = [say('"{text}"', text=text) for text in dict.fromkeys(request.aside)]
+        note = say("Set aside as titles or remarks: {lines}.", lines=listing(lines, most=30))
+        request.notes.insert(0, note)
     frame.attrs = {"notes": tuple(request.notes)}
     return frame
 
@@ -68,7 +73,13 @@ def _read(path: Path, request: Request) -> pd.DataFrame:
     if raw.startswith(_WORKBOOK_STARTS):
         return read_workbook(raw, request)
     if request.sheet is not None:
-        request.notes.append(f'{request.name} has no sheets, so "{request.sheet}" is not used.')
+        request.notes.append(
+            say(
+                '{file} has no sheets, so "{sheet}" is not used.',
+                file=request.name,
+                sheet=request.sheet,
+            )
+        )
     if raw.startswith(b"PAR1") and b"\x00" in raw[:1000]:
         return read_parquet(raw, request)
     if _STATA_START.match(raw):

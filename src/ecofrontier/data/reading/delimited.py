@@ -22,6 +22,7 @@ from ecofrontier.data.reading.request import Request
 from ecofrontier.data.reading.scans import count_lines, has_leading_zero, has_lone_return
 from ecofrontier.data.reading.tables import as_columns, table_of_columns
 from ecofrontier.data.reading.values import LONG_CODE, Cells, prevailing, proofs
+from ecofrontier.data.wording import say
 
 # Longer files are parsed by pandas, with what these first rows show.
 _FIRST_ROWS = 1000
@@ -133,8 +134,12 @@ def _require_aligned(
             short.append(k)
     if short:
         request.notes.append(
-            f"There are fewer cells than column names in {counted(len(short), 'row')}, from row "
-            f"{short[0]}. The last columns are taken as missing there."
+            say(
+                "There are fewer cells than column names in {rows}, from row {first}. The last "
+                "columns are taken as missing there.",
+                rows=counted(len(short), "row"),
+                first=short[0],
+            )
         )
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ecofrontier.data.errors import DataError, listing
 from ecofrontier.data.reading.cells import BLANKS, is_missing, number, tidy, year
 from ecofrontier.data.reading.request import Request
+from ecofrontier.data.wording import say
 
 Rows = Sequence[Sequence[Any]]
 Row = list[str]
@@ -56,7 +57,7 @@ def find_header(rows: Rows, request: Request) -> Header:
     if first and _heads_groups(top[first - 1], top[first]):
         first -= 1
     for row in rows[: places[first]]:
-        _set_aside(row, "above", request)
+        _set_aside(row, request)
     names = top[first]
     for below in top[first + 1 : last + 1]:
         names = _combined(names, below, request)
@@ -81,7 +82,7 @@ def count_footnotes(last_rows: Rows, request: Request) -> int:
         prose = _SENTENCE.match(text) or len(text) > max(2 * longest, 24) or numbered or apart
         if _REMARK.match(text) or (end and prose):
             for row in rows[k:]:
-                _set_aside(row, "below", request)
+                _set_aside(row, request)
             return len(rows) - k
     return 0
 
@@ -96,16 +97,20 @@ def distinct(names: Row, request: Request) -> Row:
             reached[name] += 1
             names[k] = f"{name} ({reached[name]})"
     request.notes.extend(
-        f'{count} columns are named "{name}". They are numbered, from "{name} (1)".'
+        say(
+            '{count} columns are named "{name}". They are numbered, from "{name} (1)".',
+            count=count,
+            name=name,
+        )
         for name, count in counts.items()
         if count > 1
     )
     return names
 
 
-def _set_aside(row: Sequence[Any], where: str, request: Request) -> None:
+def _set_aside(row: Sequence[Any], request: Request) -> None:
     if text := " ".join(filter(None, map(tidy, row))):
-        request.notes.append(f'A line {where} the table was set aside: "{text}".')
+        request.aside.append(text)
 
 
 def _count(row: Row) -> int:
@@ -234,7 +239,9 @@ def _combined(above: Row, below: Row, request: Request) -> Row:
         return full
     longer = [f'"{whole}"' for whole, name in zip(full, short, strict=True) if whole != name]
     if longer:
-        request.notes.append(f"The header has a second row. In full: {listing(longer, most=30)}.")
+        request.notes.append(
+            say("The header has a second row. In full: {names}.", names=listing(longer, most=30))
+        )
     return short
 
 

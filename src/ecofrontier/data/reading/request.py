@@ -17,6 +17,7 @@ class Request:
     header_row: int | None = None
     separator: str | None = None
     notes: list[str] = field(default_factory=list)
+    aside: list[str] = field(default_factory=list)  # titles and remarks, which share one note
 
     def require_size(self, rows: int, columns: int) -> None:
         if rows * columns > MOST_CELLS or columns > MOST_COLUMNS:

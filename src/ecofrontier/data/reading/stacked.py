@@ -12,6 +12,7 @@ from ecofrontier.data.reading.cells import tidy, year
 from ecofrontier.data.reading.layout import Header, Rows, is_remark
 from ecofrontier.data.reading.request import Request
 from ecofrontier.data.reading.values import Cells, sample, without_rows
+from ecofrontier.data.wording import say
 
 _CONTINUED = re.compile(r"续表|续上|接上|[(（]续|\bcont(inued|'?d|\.)|^page \d|^第 ?\d+ ?页", re.I)
 
@@ -25,7 +26,9 @@ def without_copies(
         copies = _copies(top[k], columns)
         if not copies:
             continue
-        request.notes.append(f"The header is repeated in {counted(len(copies), 'row')}, set aside.")
+        request.notes.append(
+            say("The header is repeated in {rows}, set aside.", rows=counted(len(copies), "row"))
+        )
         if k == header.rows.start:
             copies += [row for c in copies for row in _page_lines(columns, c, titles, request)]
         columns = without_rows(columns, copies)
@@ -71,7 +74,7 @@ def _page_lines(
             continue
         if text in titles or is_remark(text) or (len(texts) == 1 and _CONTINUED.search(text)):
             if text not in titles:
-                request.notes.append(f'A line within the table was set aside: "{text}".')
+                request.aside.append(text)
             yield row
         elif len(texts) == 1 and (titles or not _texts([c[row - 1] for c in columns])):
             raise _another(text, request)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ecofrontier.data.reading.request import Request
 from ecofrontier.data.reading.values import Cells, without_rows
+from ecofrontier.data.wording import say
 
 _TOTAL = re.compile(
     r"(grand |national )?totals?|sum|(全[国省市])?(合计|总计|总和)|全[国省市]", re.I
@@ -25,12 +26,17 @@ def without_totals(columns: list[Cells], request: Request) -> list[Cells]:
             if 3 * rows.sum() > len(rows):
                 continue
             if _TOTAL.fullmatch(label) and _sum_the_others(rows, columns):
-                request.notes.append(f'"{label}" is the sum of the other rows, and was set aside.')
+                request.notes.append(
+                    say('"{name}" is the sum of the other rows, and was set aside.', name=label)
+                )
                 columns = [_retyped(column) for column in without_rows(columns, rows)]
             else:
                 request.notes.append(
-                    f'"{label}" sounds like a summary of other rows, but is kept. If it is not a '
-                    "unit, leave it out with filter_rows."
+                    say(
+                        '"{name}" sounds like a summary of other rows, but is kept. If it is not '
+                        "a unit, leave it out with filter_rows.",
+                        name=label,
+                    )
                 )
     return columns
 

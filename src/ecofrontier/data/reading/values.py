@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ecofrontier.data.errors import DataError, counted, listing
 from ecofrontier.data.reading.cells import BLANKS, is_missing, number, tidy
 from ecofrontier.data.reading.request import Request
+from ecofrontier.data.wording import say
 
 Cells = NDArray[Any]
 
@@ -140,9 +141,22 @@ def _as_numbers(
     if flagged:
         count = counted(int(np.isin(positions, list(flagged)).sum()), "number")
         flags = listing(sorted(set(flagged.values())))
-        request.notes.append(f"Flags ({flags}) were removed from {count} in {name}.")
+        request.notes.append(
+            say(
+                "Flags ({flags}) were removed from {numbers} in {name}.",
+                flags=flags,
+                numbers=count,
+                name=name,
+            )
+        )
     if unit:
-        request.notes.append(f"The sign {unit} was removed from {name}; its figures are as typed.")
+        request.notes.append(
+            say(
+                "The sign {sign} was removed from {name}; its figures are as typed.",
+                sign=unit,
+                name=name,
+            )
+        )
     if not texts:
         return values[positions]
     mixed = np.array([int(v) if v.is_integer() else v for v in values.tolist()], dtype=object)

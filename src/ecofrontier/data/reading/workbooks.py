@@ -25,6 +25,7 @@ from ecofrontier.data.reading.cells import number, tidy, year
 from ecofrontier.data.reading.layout import Rows
 from ecofrontier.data.reading.request import Request
 from ecofrontier.data.reading.tables import table_of_rows
+from ecofrontier.data.wording import say
 
 _ABOUT = re.compile(
     r"notes?|about|read ?me|metadata.*|sources?|(数据|指标)?(说明|来源)|备注|注释", re.I
@@ -88,7 +89,9 @@ def _load(raw: bytes, request: Request) -> Rows:
     else:
         sheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         hidden = [s.name for s in sheets if s.visible != SheetVisibleEnum.Visible]
-        request.notes.extend(f'The hidden sheet "{name}" was not read.' for name in hidden)
+        request.notes.extend(
+            say('The hidden sheet "{name}" was not read.', name=name) for name in hidden
+        )
         shown = {s.name: rows_of(s.name) for s in sheets if s.name not in hidden}
         name = _data_sheet(shown, request)
         rows = shown[name]
@@ -112,7 +115,7 @@ def _data_sheet(sheets: dict[str, Rows], request: Request) -> str:
             f'Choose one, as in sheet="{tables[0]}".'
         )
     request.notes.extend(
-        f'The sheet "{name}" was taken for notes, and not read.'
+        say('The sheet "{name}" was taken for notes, and not read.', name=name)
         for name in filled
         if name != tables[0]
     )

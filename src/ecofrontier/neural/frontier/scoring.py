@@ -14,6 +14,7 @@ from ecofrontier.data.errors import DataWarning, Problems, counted, require_choi
 from ecofrontier.data.panel import Panel, require_panel
 from ecofrontier.data.ranking import ranks_within
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import say
 from ecofrontier.lp.problem import Floats
 from ecofrontier.neural.frontier.curves import shape_tables
 from ecofrontier.neural.frontier.evidence import comparison, intervals
@@ -160,8 +161,11 @@ def _notes(panel: Panel, fit: Fit, scores: pd.DataFrame, steps: int) -> list[str
     notes = []
     if not fit.converged:
         notes.append(
-            f"Training did not converge in {steps:,} steps, so another seed may give other scores. "
-            "Raise steps."
+            say(
+                "Training did not converge in {steps:,} steps, so another seed may give other "
+                "scores. Raise steps.",
+                steps=steps,
+            )
         )
         warnings.warn(notes[0], DataWarning, stacklevel=3)
     for rows, what, consequence in (
@@ -170,13 +174,24 @@ def _notes(panel: Panel, fit: Fit, scores: pd.DataFrame, steps: int) -> list[str
     ):
         if rows.any():
             named = panel.keys.describe_all(rows.to_numpy())
-            notes.append(f"{what} in {counted(int(rows.sum()), 'row')}: {named}. {consequence}")
+            notes.append(
+                say(
+                    "{fault} in {rows}: {names}. {consequence}",
+                    fault=what,
+                    rows=counted(int(rows.sum()), "row"),
+                    names=named,
+                    consequence=consequence,
+                )
+            )
     if fit.model.network:
         notes.append("The paper's network can fall as an input rises, and gives no intervals.")
     elif (scores["score"] > 1).mean() > 0.15:
         notes.append(
-            f"{(scores['score'] > 1).mean():.0%} of rows lie above the frontier: the data hold "
-            "about as much noise as inefficiency, or more. The frontier's height is uncertain, and "
-            "differences between scores may be luck or omitted inputs."
+            say(
+                "{share:.0%} of rows lie above the frontier: the data hold about as much noise as "
+                "inefficiency, or more. The frontier's height is uncertain, and differences "
+                "between scores may be luck or omitted inputs.",
+                share=(scores["score"] > 1).mean(),
+            )
         )
     return notes

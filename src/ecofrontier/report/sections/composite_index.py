@@ -4,11 +4,17 @@ import altair as alt
 import pandas as pd
 
 from ecofrontier.data.errors import listing
+from ecofrontier.data.wording import say
 from ecofrontier.indices.composite import CompositeIndex
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Map, Section, Table, label_text
 
 _MOST_PANELS = 16
+_DIRECTIONS = {
+    "positive": "more is better",
+    "negative": "less is better",
+    "target": "the target is best",
+}
 # SI prefixes are for large numbers only: they would write 0.5 as 500m.
 _TICK = "format(datum.value, abs(datum.value) < 1000 ? '.4~r' : '~s')"
 
@@ -24,19 +30,25 @@ def section(result: CompositeIndex) -> Section:
     barriers = obstacles.groupby("indicator")["obstacle"].mean().nlargest(12)
     real = obstacles[obstacles["obstacle"] > 0].sort_values("obstacle", kind="stable")
     worst = real.groupby(keys.unit, observed=True)["indicator"].last()
+    greatest = [say("{name} ({share:.0%})", name=a, share=b) for a, b in barriers.head(3).items()]
     findings = [
-        f"The mean index{when} is {last['value'].mean():.3f}, on a scale from 0 to 1."
+        say(
+            "The mean index{when} is {mean:.3f}, on a scale from 0 to 1.",
+            when=when,
+            mean=last["value"].mean(),
+        )
         + scores.since_the_start(rows, keys, "index"),
         *scores.leaders_and_laggards(rows, keys),
-        f"The greatest obstacles{when} are "
-        f"{listing(f'{name} ({share:.0%})' for name, share in barriers.head(3).items())}.",
+        say("The greatest obstacles{when} are {names}.", when=when, names=listing(greatest)),
     ]
     by_unit = table.iloc[last.index][["rank", "score", *parts]].set_axis(last.index)
     by_unit = by_unit.rename(columns={"rank": "Rank", "score": "Index"})
     by_unit.insert(1, "Unit", last["label"])
     by_unit["Main obstacle"] = last["label"].map(worst.rename(label_text))
-    weights = (
-        result.weights.replace("", None).dropna(axis=1, how="all").rename(columns=str.capitalize)
+    weights = result.weights.replace("", None).dropna(axis=1, how="all")
+    weights = weights.assign(direction=weights["direction"].map(_DIRECTIONS))
+    weights = weights.rename(columns={"low": "lower", "high": "upper"}).rename(
+        columns=str.capitalize
     )
     blocks: list[Figure | Map | Table] = [
         *scores.trend_figure(rows, keys, "index"),
@@ -44,13 +56,13 @@ def section(result: CompositeIndex) -> Section:
         scores.ranking_figure(rows, keys, "Index", "1 would be the best value of every indicator."),
         scores.map_of(rows, keys, "The index by region", "Darker is better."),
         Table(
-            f"Every unit's index{when}",
+            say("Every unit's index{when}", when=when),
             by_unit.sort_values("Rank"),
             formats=dict.fromkeys(["Index", *parts], ".3f"),
         ),
         Figure(
             "obstacles",
-            f"The main obstacles{when}",
+            say("The main obstacles{when}", when=when),
             charts.bars(
                 barriers.rename_axis("label").reset_index(name="value"),
                 "Mean obstacle degree",
@@ -61,13 +73,14 @@ def section(result: CompositeIndex) -> Section:
         Table(
             "Indicators and weights",
             weights,
-            "Low and high are the bounds of scaling.",
+            "Lower and upper are the bounds of scaling.",
             {"Weight": ".3f"},
         ),
         *_indicators_figure(result),
     ]
     if result.consistency is not None:
-        ratios = result.consistency.set_axis(["Within", "Consistency ratio"], axis=1)
+        ratios = result.consistency.set_axis(["Compared within", "Consistency ratio"], axis=1)
+        ratios = ratios.replace({"Compared within": {"score": "Whole index"}})
         blocks.append(Table("Consistency of the comparisons", ratios, "Below 0.1 is acceptable."))
     return Section("Composite index", findings, blocks)
 
@@ -125,8 +138,10 @@ def _indicators_figure(result: CompositeIndex) -> list[Figure]:
             ),
         )
     )
-    reading = "Means over units, as measured."
-    reading += f" The {_MOST_PANELS} with most weight are shown." * (len(weights) > _MOST_PANELS)
+    reading = say("Means over units, as measured.")
+    reading += say(" The {count} with most weight are shown.", count=_MOST_PANELS) * (
+        len(weights) > _MOST_PANELS
+    )
     return [
         Figure(
             "indicators", "Each indicator over time", chart.resolve_scale(y="independent"), reading

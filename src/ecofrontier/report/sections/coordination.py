@@ -4,6 +4,7 @@ import altair as alt
 import pandas as pd
 
 from ecofrontier.data.errors import counted
+from ecofrontier.data.wording import say
 from ecofrontier.indices.coupling import GRADES, Coordination
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Section, Table
@@ -43,14 +44,24 @@ def section(result: Coordination) -> Section:
         if grade in set(rows["grade_name"])
     }
     findings = [
-        f"Mean coordination{when} is {last['value'].mean():.3f}, and the commonest grade is "
-        f"{last['grade_name'].mode()[0]}." + scores.since_the_start(rows, keys, "coordination")
+        say(
+            "Mean coordination{when} is {mean:.3f}, and the commonest grade is {grade}.",
+            when=when,
+            mean=last["value"].mean(),
+            grade=last["grade_name"].mode()[0],
+        )
+        + scores.since_the_start(rows, keys, "coordination")
     ]
     lagging = last.loc[last["lagging"] != "", "lagging"].value_counts()
     if len(lagging):
         findings.append(
-            f"The system that most often lags{when} is {lagging.index[0]}, in {lagging.iloc[0]:,} "
-            f"of {counted(len(last), 'unit')}."
+            say(
+                "The system that most often lags{when} is {name}, in {count:,} of {units}.",
+                when=when,
+                name=lagging.index[0],
+                count=lagging.iloc[0],
+                units=counted(len(last), "unit"),
+            )
         )
     counts = rows.groupby(["period", "grade_name"]).size().reset_index(name="units")
     counts["order"] = counts["grade_name"].map(GRADES.index)
@@ -89,6 +100,6 @@ def section(result: Coordination) -> Section:
                 "Blue is coordinated.",
                 colours=colours,
             ),
-            Table(f"Every unit's coordination{when}", shown, reading, formats),
+            Table(say("Every unit's coordination{when}", when=when), shown, reading, formats),
         ],
     )

@@ -4,32 +4,37 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from ecofrontier.data.errors import listing
+from ecofrontier.data.errors import counted, listing
+from ecofrontier.data.wording import say
 from ecofrontier.indices.disparity import EVERYONE, Disparity
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Section, Table, label_text
 
 _PARTS = {"within": "Within groups", "between": "Between groups", "overlap": "Overlap"}
 _MOST_RIDGES, _MOST_PAIRS = 12, 15
-_SOURCES = {
-    "within": "gaps within groups",
-    "between": "gaps between the groups' means",
-    "overlap": "overlap between groups",
-}
 
 
 def section(result: Disparity) -> Section:
     gini = _dated(result, result.gini)
     sizes = gini["units"].to_numpy()
     first, last = (gini.iloc[k] for k in np.flatnonzero(2 * sizes >= sizes.max())[[0, -1]])
-    when = f" in {last['period']}" if last["period"] else ""
-    headline = f"The Gini index of {result.settings['value']}{when} is {last['total']:.3f}"
+    when = say(" in {period}", period=last["period"]) if last["period"] else ""
+    parts = {"name": result.settings["value"], "when": when, "gini": last["total"]}
+    findings = [say("The Gini index of {name}{when} is {gini:.3f}.", **parts)]
     if first["period"] != last["period"]:
-        headline += f", against {first['total']:.3f} in {first['period']}"
-    findings = [f"{headline}."]
+        findings[0] = say(
+            "The Gini index of {name}{when} is {gini:.3f}, against {then:.3f} in {start}.",
+            **parts,
+            then=first["total"],
+            start=first["period"],
+        )
     if result.groups is not None and last["total"] > 0:
-        shares = (f"{last[f'{part}_share']:.0%} from {text}" for part, text in _SOURCES.items())
-        findings[0] += f" By {result.keys.group}, it comes {listing(shares)}."
+        findings[0] += say(
+            " By {group}, it comes {within:.0%} from gaps within groups, {between:.0%} from gaps "
+            "between the groups' means and {overlap:.0%} from overlap between groups.",
+            group=result.keys.group,
+            **{part: last[f"{part}_share"] for part in _PARTS},
+        )
     return Section(
         "Regional disparity",
         [*findings, *_convergence_findings(result), *_transition_findings(result)],
@@ -69,7 +74,7 @@ def _decomposition(result: Disparity, gini: pd.DataFrame) -> list[Figure | Table
     )
     shown = {"Period": gini["period"], "Units": gini["units"], "Gini": gini["total"]}
     shown |= {name: gini[part] for part, name in parts.items()} | {"Theil": result.theil["total"]}
-    reading = "0 is equality, and 1 is everything in one unit."
+    reading = say("0 is equality, and 1 is everything in one unit.")
     if result.groups is not None:
         shown |= {f"Theil {part}": result.theil[part] for part in ("within", "between")}
         reading += " Overlap arises where units of a lower group are above units of a higher one."
@@ -94,7 +99,7 @@ def _groups(result: Disparity, period: str, when: str) -> list[Figure | Table]:
     }
     shown = groups[groups["period"] == period].sort_values("gini", ascending=False)
     formats = dict.fromkeys(["Gini", "Theil"], ".4f")
-    title = f"Disparity within each group{when}"
+    title = say("Disparity within each group{when}", when=when)
     blocks: list[Figure | Table] = [
         Table(title, shown[list(columns)].rename(columns=columns), formats=formats)
     ]
@@ -105,7 +110,9 @@ def _groups(result: Disparity, period: str, when: str) -> list[Figure | Table]:
         if len(pairs) > 1:
             chart = charts.bars(pairs[[]].assign(label=labels, value=pairs["gini"]), "Gini index")
             reading = "The mean gap between a unit of each group, over the sum of their means."
-            blocks.append(Figure("pairs", f"The groups farthest apart{when}", chart, reading))
+            blocks.append(
+                Figure("pairs", say("The groups farthest apart{when}", when=when), chart, reading)
+            )
     return blocks
 
 
@@ -138,14 +145,23 @@ def _ridges(result: Disparity) -> Figure:
             labels.encode(x=x, y=y, text="period:N"),
         ]
     )
-    reading = "A ridge that moves right is growth, a wider one is more spread, and two peaks are "
-    reading += "two clubs." + " The scale is logarithmic." * bool(logs)
-    reading += f" {len(shown)} of {len(periods)} periods are drawn." * (len(shown) < len(periods))
+    reading = say(
+        "A ridge that moves right is growth, a wider one is more spread, and two peaks are two "
+        "clubs."
+    )
+    reading += " The scale is logarithmic." * bool(logs)
+    reading += say(" {shown} of {all} periods are drawn.", shown=len(shown), all=len(periods)) * (
+        len(shown) < len(periods)
+    )
     return Figure("densities", "How the values are distributed", chart, reading)
 
 
 def _time(result: Disparity, length: float) -> str:
-    return f"{length:,.3g} {'year' if result.keys.yearly else 'period'}{'' if length == 1 else 's'}"
+    if length == 1:
+        return counted(1, "year" if result.keys.yearly else "period")
+    if result.keys.yearly:
+        return say("{length:,.3g} years", length=length)
+    return say("{length:,.3g} periods", length=length)
 
 
 def _p(value: float) -> str:
@@ -156,21 +172,31 @@ def _convergence_findings(result: Disparity) -> list[str]:
     if result.convergence is None:
         return []
     sigma, beta = (result.convergence.iloc[k] for k in (0, 1))
-    between = f"From {label_text(sigma['start'])} to {label_text(sigma['end'])}"
     spread = {"converging": "narrowed", "diverging": "widened"}
     growth = {"converging": "grew faster", "diverging": "grew more slowly"}
     findings = []
     if not np.isnan(sigma["p_value"]):
         change = spread.get(sigma["verdict"], "showed no clear change")
-        findings.append(f"{between} the spread {change} (sigma, {_p(sigma['p_value'])}).")
+        findings.append(
+            say(
+                "From {start} to {end} the spread {change} (sigma, {p}).",
+                start=label_text(sigma["start"]),
+                end=label_text(sigma["end"]),
+                change=change,
+                p=_p(sigma["p_value"]),
+            )
+        )
     if not np.isnan(beta["p_value"]):
         pace = growth.get(beta["verdict"], "grew neither clearly faster nor more slowly")
-        findings.append(f"Units that started lower {pace} (beta, {_p(beta['p_value'])}).")
+        findings.append(
+            say("Units that started lower {pace} (beta, {p}).", pace=pace, p=_p(beta["p_value"]))
+        )
         if beta["verdict"] == "converging" and beta["half_life"] < 1000:
-            findings[-1] += (
-                f" At that pace a head start halves in {_time(result, beta['half_life'])}."
+            findings[-1] += say(
+                " At that pace a head start halves in {time}.",
+                time=_time(result, beta["half_life"]),
             )
-    return [" ".join(findings)] if findings else []
+    return [findings[0] + " " + findings[1]] if len(findings) > 1 else findings
 
 
 def _convergence(result: Disparity) -> list[Figure | Table]:
@@ -182,15 +208,18 @@ def _convergence(result: Disparity) -> list[Figure | Table]:
     lines = spread.loc[spread["series"].isin(drawn), ["period", "series", "value"]]
     periods = spread["period"].unique().tolist()
     chart = charts.trends(lines, periods, "Coefficient of variation", EVERYONE)
-    reading = "A falling line is sigma convergence."
-    reading += f" The {len(drawn) - 1} largest groups are drawn." * (len(drawn) < len(sizes))
+    reading = say("A falling line is sigma convergence.")
+    reading += say(" The {count} largest groups are drawn.", count=len(drawn) - 1) * (
+        len(drawn) < len(sizes)
+    )
     tests = _dated(result, result.convergence)
     columns = {"series": "Group", "test": "Test", "units": "Units", "estimate": "Estimate"}
     columns |= {"std_error": "Standard error", "p_value": "p", "half_life": "Half-life"}
     columns |= {"verdict": "At the 5% level"}
     tests["half_life"] = tests["half_life"].where(tests["verdict"] == "converging")
+    tests["test"] += " convergence"
     tested = tests["p_value"].notna() | (tests["series"] == EVERYONE)
-    meaning = (
+    meaning = say(
         "Sigma is the change in the same units' coefficient of variation from first to last. Beta "
         "is the slope of their growth on the log of their starting value, and panel beta that of "
         "every step, with period effects. Below 0 is convergence."
@@ -209,12 +238,20 @@ def _transition_findings(result: Disparity) -> list[str]:
     step = np.sign(moves["to_class"] - moves["from_class"])
     down, same, up = (moves["count"][step == k].sum() / moves["count"].sum() for k in (-1, 0, 1))
     span = _time(result, float(str(result.settings["span"])))
-    finding = (
-        f"Over {span}, {same:.0%} of units keep their class, {up:.0%} rise and {down:.0%} fall."
+    finding = say(
+        "Over {span}, {same:.0%} of units keep their class, {up:.0%} rise and {down:.0%} fall.",
+        span=span,
+        same=same,
+        up=up,
+        down=down,
     )
     if result.homogeneity is not None and not np.isnan(p := result.homogeneity["p_value"].iloc[0]):
-        differ = "differ" if p < 0.05 else "do not clearly differ"
-        finding += f" These chances {differ} with the neighbours' class ({_p(p)})."
+        if p < 0.05:
+            finding += say(" These chances differ with the neighbours' class ({p}).", p=_p(p))
+        else:
+            finding += say(
+                " These chances do not clearly differ with the neighbours' class ({p}).", p=_p(p)
+            )
     return [finding]
 
 
@@ -239,19 +276,23 @@ def _matrix(moves: pd.DataFrame, cell: int) -> alt.LayerChart:
 def _transitions(result: Disparity) -> list[Figure | Table]:
     if result.transitions is None or result.classes is None:
         return []
-    classed = "value over its period's mean" if result.settings["relative"] else "value"
+    classed = "value over its period's mean" if result.settings["relative"] else "own value"
     cuts = result.classes.loc[result.classes["of"] == "units", "high"].iloc[:-1]
-    reading = "Each row gives the chances of a unit in that class. Class 1 is the lowest."
+    reading = say("Each row gives the chances of a unit in that class. Class 1 is the lowest.")
     if len(cuts):
-        reading += (
-            f" A unit's {classed} sets its class, cut at {listing(f'{c:.4g}' for c in cuts)}."
+        reading += say(
+            " A unit's {measure} sets its class, cut at {cuts}.",
+            measure=classed,
+            cuts=listing(f"{c:.4g}" for c in cuts),
         )
     blocks: list[Figure | Table] = [
         Figure("transitions", "Moves between classes", _matrix(result.transitions, 54), reading)
     ]
     if result.spatial_transitions is not None and result.homogeneity is not None:
         moves = result.spatial_transitions
-        moves = moves.assign(around=[f"Neighbours in class {k}" for k in moves["neighbours"]])
+        moves = moves.assign(
+            around=[say("Neighbours in class {number}", number=k) for k in moves["neighbours"]]
+        )
         facet = alt.Facet("around:N", title=None, sort=moves["around"].unique().tolist())
         chart = _matrix(moves, 36).facet(facet, columns=max(1, 16 // int(moves["to_class"].max())))
         reading = "The same chances, by the class of the neighbours' mean at the start."

@@ -5,14 +5,19 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from ecofrontier.data.errors import counted, listing
+from ecofrontier.data.errors import counted
 from ecofrontier.data.keys import Keys
+from ecofrontier.data.wording import language, say, spoken
 from ecofrontier.ecosystem.landcover import Landcover
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Map, Section, Table, number_text
 
 _MOST_CLASSES, _MOST_FLOWS = 12, 10
 _HECTARES = 100  # in a square kilometre
+_MAGNITUDES = {
+    "en": ((1e9, "billion "), (1e6, "million ")),
+    "zh": ((1e8, "hundred million"), (1e4, "ten thousand")),
+}
 
 
 def section(result: Landcover) -> Section:
@@ -46,12 +51,12 @@ def section(result: Landcover) -> Section:
         drawn = years[::2] if len(years) == 3 else years  # maps come two abreast
         return Map(column, title, shown, [str(year) for year in drawn], reading, number)
 
-    money = f"{result.currency} a year"
+    money = say("{currency} a year", currency=result.currency)
     blocks: list[Figure | Map | Table] = [
         mapped(
             "esv_per_hectare",
             "Ecosystem service value per hectare",
-            f"In {money}, over the land that has data.",
+            say("In {money}, over the land that has data.", money=money),
             ",.0f" if table["esv_per_hectare"].max() >= 100 else ".3g",
         ),
         mapped(
@@ -64,19 +69,19 @@ def section(result: Landcover) -> Section:
     ]
     if len(flows):
         bars = _bars(flows.head(_MOST_FLOWS), "km²")
-        title = f"The largest changes of class, {years[0]} to {years[-1]}"
+        title = say("The largest changes of class, {start} to {end}", start=years[0], end=years[-1])
         reading = "Of land with data in both years. The workbook has each region's whole matrix."
         blocks.append(Figure("transitions", title, bars, reading))
     if len(services) > 1:
         scale, word = _magnitude(services.abs().max())
         parts = pd.DataFrame({"label": services.index, "value": services.to_numpy() / scale})
-        reading = "A negative value is a net use, such as the water that paddy fields take."
+        reading = " A negative value is a net use, such as the water that paddy fields take."
         blocks.append(
             Figure(
                 "services",
-                f"Value by service in {esv.index[-1]}",
-                _bars(parts, _words(word + money)),
-                "All regions together." + f" {reading}" * bool((services < 0).any()),
+                say("Value by service in {year}", year=esv.index[-1]),
+                _bars(parts, _words(spoken(word) + money)),
+                say("All regions together.") + reading * bool((services < 0).any()),
             )
         )
     kinds = result.areas[code].map(result.classes.set_index("code")["ecosystem"])
@@ -98,21 +103,31 @@ def _words(name: str) -> str:
 
 
 def _magnitude(amount: float) -> tuple[float, str]:
-    return next(((s, w) for s, w in ((1e9, "billion "), (1e6, "million ")) if amount >= s), (1, ""))
+    return next(((s, w) for s, w in _MAGNITUDES[language()] if amount >= s), (1, ""))
 
 
 def _total(result: Landcover, esv: pd.Series, regions: int) -> str:
     scale, word = _magnitude(abs(esv.iloc[-1]))
-    text = (
-        f"The ecosystems of {counted(regions, 'region')} provided services worth "
-        f"{number_text(esv.iloc[-1] / scale)} {word}({result.currency}) in {esv.index[-1]}"
+    comparison = ""
+    if len(esv) > 1 and esv.iloc[0] > 0:
+        change = esv.iloc[-1] / esv.iloc[0] - 1
+        parts = {"change": abs(change), "start": esv.index[0]}
+        if abs(change) < 5e-4:
+            comparison = say(", about the same as in {start}", **parts)
+        elif change > 0:
+            comparison = say(", {change:.1%} more than in {start}", **parts)
+        else:
+            comparison = say(", {change:.1%} less than in {start}", **parts)
+    return say(
+        "The ecosystems of {regions} provided services worth {amount} {scale}({currency}) in "
+        "{year}{comparison}.",
+        regions=counted(regions, "region"),
+        amount=number_text(esv.iloc[-1] / scale),
+        scale=word,
+        currency=result.currency,
+        year=esv.index[-1],
+        comparison=comparison,
     )
-    if len(esv) < 2 or esv.iloc[0] <= 0:
-        return f"{text}."
-    change = esv.iloc[-1] / esv.iloc[0] - 1
-    if abs(change) < 5e-4:
-        return f"{text}, about the same as in {esv.index[0]}."
-    return f"{text}, {abs(change):.1%} {'more' if change > 0 else 'less'} than in {esv.index[0]}."
 
 
 def _flows(result: Landcover, years: list[int]) -> pd.DataFrame:
@@ -121,7 +136,7 @@ def _flows(result: Landcover, years: list[int]) -> pd.DataFrame:
     span = (moves["from_year"] == years[0]) & (moves[result.period] == years[-1])
     moves = moves[span & (moves["from_label"] != moves["to_label"])]
     flows = moves.groupby(["from_label", "to_label"], as_index=False)["hectares"].sum()
-    labels = [f"{a} → {b}" for a, b in zip(flows["from_label"], flows["to_label"], strict=True)]
+    labels = [f"{spoken(a)} → {spoken(b)}" for a, b in flows[["from_label", "to_label"]].to_numpy()]
     flows = pd.DataFrame({"label": labels, "value": flows["hectares"] / _HECTARES})
     return flows.sort_values("value", ascending=False)
 
@@ -129,15 +144,29 @@ def _flows(result: Landcover, years: list[int]) -> pd.DataFrame:
 def _changes(areas: pd.DataFrame, flows: pd.DataFrame) -> list[str]:
     if flows.empty:
         shares = areas.iloc[-1] / areas.iloc[-1].sum()
-        return [f"The largest class is {shares.idxmax()}, with {shares.max():.0%} of the land."]
+        return [
+            say(
+                "The largest class is {name}, with {share:.0%} of the land.",
+                name=shares.idxmax(),
+                share=shares.max(),
+            )
+        ]
     net = areas.iloc[-1] - areas.iloc[0]
-    moves = [
-        f"{name} {verb} most ({net[name]:+,.1f} km²)"
-        for name, verb, sign in ((net.idxmax(), "grew", 1), (net.idxmin(), "shrank", -1))
-        if sign * net[name] > 0
-    ]
-    largest = f"{flows['label'].iloc[0]} ({flows['value'].iloc[0]:,.1f} km²)"
-    return [f"{listing(moves)}. " * bool(moves) + f"The largest change of class was {largest}."]
+    largest = say(
+        "The largest change of class was {flow} ({area:,.1f} km²).",
+        flow=flows["label"].iloc[0],
+        area=flows["value"].iloc[0],
+    )
+    if not net.max() > 0 > net.min():
+        return [largest]
+    ends = say(
+        "{grown} grew most ({gain:+,.1f} km²) and {shrunk} shrank most ({loss:+,.1f} km²). ",
+        grown=net.idxmax(),
+        gain=net.max(),
+        shrunk=net.idxmin(),
+        loss=net.min(),
+    )
+    return [ends + largest]
 
 
 def _extremes(last: pd.DataFrame, year: int) -> list[str]:
@@ -145,10 +174,17 @@ def _extremes(last: pd.DataFrame, year: int) -> list[str]:
         return []
     high, low, mixed = last.iloc[0], last.iloc[-1], last.loc[last["shdi"].idxmax()]
     return [
-        f"In {year}, a hectare was worth most in {high['label']} "
-        f"({number_text(high['esv_per_hectare'])}) and least in {low['label']} "
-        f"({number_text(low['esv_per_hectare'])}). The most diverse landscape was that of "
-        f"{mixed['label']} (SHDI {mixed['shdi']:.2f})."
+        say(
+            "In {year}, a hectare was worth most in {best} ({high}) and least in {worst} ({low}). "
+            "The most diverse landscape was that of {diverse} (SHDI {shdi:.2f}).",
+            year=year,
+            best=high["label"],
+            high=number_text(high["esv_per_hectare"]),
+            worst=low["label"],
+            low=number_text(low["esv_per_hectare"]),
+            diverse=mixed["label"],
+            shdi=mixed["shdi"],
+        )
     ]
 
 
@@ -158,7 +194,7 @@ def _areas_figure(areas: pd.DataFrame) -> Figure:
         areas = pd.concat([areas.iloc[:, : _MOST_CLASSES - 1], rest], axis=1)
     long = areas.rename(index=str).rename_axis(columns="label").stack().reset_index(name="value")
     if len(areas) == 1:
-        title = f"Area by class in {areas.index[0]}"
+        title = say("Area by class in {year}", year=areas.index[0])
         return Figure("areas", title, _bars(long, "km²"), "All regions together.")
     years = alt.Axis(format="d", values=list(areas.index[:: 1 + len(areas) // 4]), grid=False)
     lines = (
@@ -180,14 +216,19 @@ def _regions_table(last: pd.DataFrame, money: str, year: int) -> Table:
     scale, word = _magnitude(last["esv"].abs().max())
     shown = {
         "Region": last["label"],
-        f"ESV, {word}".strip(", "): last["esv"] / scale,
+        say("ESV, {scale}", scale=word.strip()) if word else "ESV": last["esv"] / scale,
         "ESV per hectare": last["esv_per_hectare"],
         "SHDI": last["shdi"],
         "Evenness": last["evenness"],
         "No data": last["nodata_share"],
     }
     formats = {"SHDI": ".3f", "Evenness": ".3f", "No data": ".1%"}
-    return Table(f"The regions in {year}", pd.DataFrame(shown), f"Values are in {money}.", formats)
+    return Table(
+        say("The regions in {year}", year=year),
+        pd.DataFrame(shown),
+        say("Values are in {money}.", money=money),
+        formats,
+    )
 
 
 def _sensitivity_table(by_ecosystem: pd.Series, esv: pd.Series) -> Table:

@@ -4,6 +4,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ecofrontier.data.errors import counted
+from ecofrontier.data.wording import say
 from ecofrontier.neural.regressor import NetworkRegressor
 from ecofrontier.report.learning import learning_curve, predicted_against_actual
 from ecofrontier.report.section import Figure, Section, number_text
@@ -12,12 +13,16 @@ from ecofrontier.report.section import Figure, Section, number_text
 def section(estimator: NetworkRegressor) -> Section:
     check_is_fitted(estimator)
     rows = estimator.fitted_
-    rows["label"] = [f"Row {row + 1}" for row in range(len(rows))]
+    rows["label"] = [say("Row {number}", number=row + 1) for row in range(len(rows))]
     mean = rows.loc[rows["split"] == "training", "actual"].mean()
     findings = [
-        f"On {counted(len(part), f'{split} row')}, the root mean squared error is "
-        f"{number_text(np.sqrt(((part['actual'] - part['predicted']) ** 2).mean()))}, against "
-        f"{number_text(np.sqrt(((part['actual'] - mean) ** 2).mean()))} for the training mean."
+        say(
+            "On {rows}, the root mean squared error is {network}, against {mean} for the training "
+            "mean.",
+            rows=counted(len(part), f"{split} row"),
+            network=number_text(np.sqrt(((part["actual"] - part["predicted"]) ** 2).mean())),
+            mean=number_text(np.sqrt(((part["actual"] - mean) ** 2).mean())),
+        )
         for split, part in rows.groupby("split")
     ]
     if not estimator.converged_:

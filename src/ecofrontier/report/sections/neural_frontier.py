@@ -6,6 +6,7 @@ import altair as alt
 import pandas as pd
 
 from ecofrontier.data.errors import counted, listing
+from ecofrontier.data.wording import say
 from ecofrontier.neural.frontier import NeuralFrontier
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Section, Table
@@ -21,17 +22,26 @@ def section(result: NeuralFrontier) -> Section:
     tied, when = last[last["dea_tied"]], scores.in_latest(keys)
     output = result.panel.outputs[0]
     band = " Bands are 95% intervals." if "lower" in rows else ""
-    held = "Each panel varies one variable and holds the others at their medians."
+    held = say("Each panel varies one variable and holds the others at their medians.")
     if len(result.panel.outputs) > 1:
         held += " The other outputs move in proportion, at the average mix."
-    reading = "Actual over attainable output. Above 1, a unit lies past the fitted frontier"
-    reading += ", perhaps by luck. Bars are 95% intervals, which allow for noise." if band else "."
+    reading = "Actual over attainable output. Above 1, a unit lies past the fitted frontier."
+    if band:
+        reading = (
+            "Actual over attainable output. Above 1, a unit lies past the fitted frontier, "
+            "perhaps by luck. Bars are 95% intervals, which allow for noise."
+        )
     products = result.marginal_products.rename(columns={"marginal_product": "height"})
     return Section(
         title="Neural frontier",
         findings=[
-            f"The units' mean score{when} is {last['value'].mean():.3f}, where 1 is the best "
-            f"output attainable from a unit's inputs.{scores.since_the_start(rows, keys, 'score')}",
+            say(
+                "The units' mean score{when} is {mean:.3f}, where 1 is the best output attainable "
+                "from a unit's inputs.",
+                when=when,
+                mean=last["value"].mean(),
+            )
+            + scores.since_the_start(rows, keys, "score"),
             *_ties(tied, when),
             *scores.leaders_and_laggards(rows, keys),
             *_shape(result),
@@ -42,13 +52,20 @@ def section(result: NeuralFrontier) -> Section:
                 "frontier",
                 "The frontier, from small units to large",
                 _frontier(result),
-                f"Each dot is a row's {output}. The line is the frontier, and a dot's distance "
-                "below it is that row's shortfall."
-                + (f" A sample of {MOST_DOTS:,} rows is drawn." if len(rows) > MOST_DOTS else ""),
+                say(
+                    "Each dot is a row's {output}. The line is the frontier, and a dot's distance "
+                    "below it is that row's shortfall.",
+                    output=output,
+                )
+                + (
+                    say(" A sample of {count:,} rows is drawn.", count=MOST_DOTS)
+                    if len(rows) > MOST_DOTS
+                    else ""
+                ),
             ),
             Figure(
                 "curves",
-                f"Attainable {output} as each input grows",
+                say("Attainable {output} as each input grows", output=output),
                 _panels(result.curves.rename(columns={"attainable": "height"})),
                 held + band,
             ),
@@ -56,7 +73,11 @@ def section(result: NeuralFrontier) -> Section:
                 "marginal_products",
                 "Marginal product of each input",
                 _panels(products),
-                f"The extra {output} from one more unit. A falling line means diminishing returns. "
+                say(
+                    "The extra {output} from one more unit. A falling line means diminishing "
+                    "returns. ",
+                    output=output,
+                )
                 + held
                 + band,
             ),
@@ -67,8 +88,12 @@ def section(result: NeuralFrontier) -> Section:
                 "Neural frontier scores by region",
                 "Darker is a higher score. Each class holds a fifth of all rows.",
             ),
-            *([_ranks(f"The units that DEA ties at 1{when}", tied)] if len(tied) > 1 else []),
-            _ranks(f"Every unit's rank{when}", last),
+            *(
+                [_ranks(say("The units that DEA ties at 1{when}", when=when), tied)]
+                if len(tied) > 1
+                else []
+            ),
+            _ranks(say("Every unit's rank{when}", when=when), last),
             _comparison(result.comparison),
         ],
     )
@@ -79,25 +104,34 @@ def _ties(tied: pd.DataFrame, when: str) -> list[str]:
     if len(tied) < 2:
         return []
     first, final = tied.iloc[0], tied.iloc[-1]
-    sentence = (
-        f"DEA ties {counted(len(tied), 'unit')} at 1{when}. Here they run from {first['label']} "
-        f"({first['value']:.3f}) to {final['label']} ({final['value']:.3f})."
+    sentence = say(
+        "DEA ties {units} at 1{when}. Here they run from {first} ({high:.3f}) to {last} "
+        "({low:.3f}).",
+        units=counted(len(tied), "unit"),
+        when=when,
+        first=first["label"],
+        high=first["value"],
+        last=final["label"],
+        low=final["value"],
     )
     if "lower" not in tied:
         return [sentence]
     behind = tied["label"][tied["rank_lower"] > first["rank_upper"]]
     if behind.empty:
-        return [f"{sentence} Every rank interval overlaps the leader's, so its lead may be chance."]
-    verb = "ranks" if len(behind) == 1 else "rank"
-    return [f"{sentence} {listing(behind, most=4)} {verb} clearly below {first['label']}."]
+        return [sentence + " Every rank interval overlaps the leader's, so its lead may be chance."]
+    parts = {"names": listing(behind, most=4), "first": first["label"]}
+    if len(behind) == 1:
+        return [sentence + say(" {names} ranks clearly below {first}.", **parts)]
+    return [sentence + say(" {names} rank clearly below {first}.", **parts)]
 
 
 def _shape(result: NeuralFrontier) -> list[str]:
     def returns(row: pd.Series) -> str:
-        kind = "increasing" if row["lower"] > 1 else "decreasing" if row["upper"] < 1 else ""
         if pd.isna(row["lower"]):
             return f"{row['elasticity']:.2f}%"
-        return f"{row['elasticity']:.2f}% ({kind or 'possibly constant'} returns)"
+        kind = "increasing returns" if row["lower"] > 1 else "possibly constant returns"
+        kind = "decreasing returns" if row["upper"] < 1 else kind
+        return say("{change:.2f}% ({returns})", change=row["elasticity"], returns=kind)
 
     products, ends = result.marginal_products, result.returns.dropna(subset="elasticity")
     if ends.empty:
@@ -105,13 +139,21 @@ def _shape(result: NeuralFrontier) -> list[str]:
     nearest = (products["value"] - products["median"]).abs().groupby(products["variable"]).idxmin()
     best = products.loc[nearest].sort_values("elasticity", ascending=False).iloc[0]
     findings = [
-        f"With 1% more of every input, attainable output changes by {returns(ends.iloc[0])} for "
-        f"the smallest units and by {returns(ends.iloc[-1])} for the largest."
+        say(
+            "With 1% more of every input, attainable output changes by {small} for the smallest "
+            "units and by {large} for the largest.",
+            small=returns(ends.iloc[0]),
+            large=returns(ends.iloc[-1]),
+        )
     ]
     if len(nearest) > 1:
         findings.append(
-            f"At the median unit, {best['variable']} matters most: 1% more of it adds "
-            f"{best['elasticity']:.2f}% to attainable output."
+            say(
+                "At the median unit, {name} matters most: 1% more of it adds {change:.2f}% to "
+                "attainable output.",
+                name=best["variable"],
+                change=best["elasticity"],
+            )
         )
     return findings
 
@@ -120,9 +162,12 @@ def _held_out(comparison: pd.DataFrame) -> list[str]:
     ours, dea, simple = comparison["rmse_common"]
     if pd.isna(ours):
         return []
-    sentence = (
-        f"On units held out of training, its error in log output is {ours:.3f}, against "
-        f"{dea:.3f} for DEA and {simple:.3f} for Cobb-Douglas."
+    sentence = say(
+        "On units held out of training, its error in log output is {network:.3f}, against "
+        "{dea:.3f} for DEA and {simple:.3f} for Cobb-Douglas.",
+        network=ours,
+        dea=dea,
+        simple=simple,
     )
     if min(dea, simple) < 0.95 * ours:
         sentence += " A simpler frontier predicts better here, so check conclusions against it."
@@ -147,7 +192,11 @@ def _frontier(result: NeuralFrontier) -> Any:
     wide = not single and rows["best"].max() > 10 * rows["best"].min()
     axis = alt.Axis(values=rounds, format=",~r", labelExpr="format(datum.value, ',~r')")
     axis = axis if wide else alt.Axis()
-    title = str(panel.inputs[0]) if single else f"The {output} that the row's inputs could attain"
+    title = (
+        str(panel.inputs[0])
+        if single
+        else say("The {output} that the row's inputs could attain", output=output)
+    )
     chart = charts.base(rows, height=340).encode(
         x=alt.X("across:Q", title=title, scale=scale, axis=axis)
     )
@@ -187,8 +236,12 @@ def _ranks(title: str, rows: pd.DataFrame) -> Table:
             ("Plausible ranks", "rank_lower", "rank_upper", 0),
         ):
             pairs = zip(rows[low], rows[high], strict=True)
-            frame[header] = [f"{a:.{digits}f} to {b:.{digits}f}" for a, b in pairs]
-        reading = f"Two units clearly differ if their plausible ranks do not overlap. {reading}"
+            frame[header] = [
+                say("{a} to {b}", a=f"{a:.{digits}f}", b=f"{b:.{digits}f}") for a, b in pairs
+            ]
+        reading = (
+            say("Two units clearly differ if their plausible ranks do not overlap. ") + reading
+        )
     frame["DEA score"] = rows["dea_score"]
     return Table(title, frame, reading, {"Rank": ".0f", "Score": ".3f", "DEA score": ".3f"})
 

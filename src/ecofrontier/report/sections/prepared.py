@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ecofrontier.data.errors import counted, listing
+from ecofrontier.data.wording import say
 from ecofrontier.preparation.prepared import Prepared
 from ecofrontier.report import charts
 from ecofrontier.report.section import Figure, Section, Table, label_text
@@ -13,7 +14,10 @@ _HEADINGS = {"column": "Column", "action": "What happened", "before": "Before", 
 def section(result: Prepared) -> Section:
     log = result.log
     counts = log.groupby(["action", "column"]).size().reset_index(name="value")
-    counts["label"] = (counts["column"].astype(str) + " " + counts["action"]).str.strip()
+    counts["label"] = [
+        say("{column} {action}", column=column, action=action).strip()
+        for column, action in zip(counts["column"], counts["action"], strict=True)
+    ]
     chart = charts.bars(counts[["label", "value"]], "Entries in the log", ",d")
     figure = Figure("changes", "What changed", chart, "Each entry is one cell or one row.")
     return Section("Preparation", [mending(log)], [figure, log_table("Every change", log)])
@@ -30,9 +34,15 @@ def mending(log: pd.DataFrame) -> str:
         ("row", "dropped as incomplete"): rows.str.startswith("row dropped"),
     }
     parts = [
-        f"{counted(int(n.sum()), noun)} {verb}" for (noun, verb), n in counts.items() if n.any()
+        say("{count} {fate}", count=counted(int(n.sum()), noun), fate=fate)
+        for (noun, fate), n in counts.items()
+        if n.any()
     ]
-    return f"In preparing it: {listing(parts)}." if parts else "No cell was filled or dropped."
+    return (
+        say("In preparing it: {changes}.", changes=listing(parts))
+        if parts
+        else "No cell was filled or dropped."
+    )
 
 
 def log_table(title: str, log: pd.DataFrame) -> Table:

@@ -4,6 +4,7 @@ import altair as alt
 import pandas as pd
 
 from ecofrontier.data.errors import counted
+from ecofrontier.data.wording import say, spoken
 from ecofrontier.neural.rating import NAMES, Rating
 from ecofrontier.report import charts
 from ecofrontier.report.learning import learning_curve, predicted_against_actual
@@ -21,8 +22,14 @@ def section(result: Rating) -> Section:
         findings=[
             _accuracy(result),
             *new_findings,
-            f"The indicator with the most weight is {top['indicator']}, at {top['weight']:.0%} "
-            f"({top['lowest']:.0%} to {top['highest']:.0%} when the model is refitted).",
+            say(
+                "The indicator with the most weight is {name}, at {weight:.0%} ({low:.0%} to "
+                "{high:.0%} when the model is refitted).",
+                name=top["indicator"],
+                weight=top["weight"],
+                low=top["lowest"],
+                high=top["highest"],
+            ),
             *(linear if result.linear else []),
         ],
         blocks=[*new_blocks, *_weights(result), *_checks(result)],
@@ -31,11 +38,15 @@ def section(result: Rating) -> Section:
 
 def _accuracy(result: Rating) -> str:
     rmse = result.comparison.set_index("method")["rmse"].map(_rounded)
-    return (
-        f"Learned from {counted(len(result.fitted), 'past plan')}, the network predicts "
-        f"{result.model.target} for plans it has not seen with a typical error (RMSE) of "
-        f"{rmse[result.settings['method']]}, against {rmse['ridge']} for a linear model and "
-        f"{rmse['mean']} for the mean."
+    return say(
+        "Learned from {plans}, the network predicts {target} for plans it has not seen with a "
+        "typical error (RMSE) of {network}, against {linear} for a linear model and {mean} for "
+        "the mean.",
+        plans=counted(len(result.fitted), "past plan"),
+        target=result.model.target,
+        network=rmse[result.settings["method"]],
+        linear=rmse["ridge"],
+        mean=rmse["mean"],
     )
 
 
@@ -48,10 +59,13 @@ def _labels(table: pd.DataFrame, first_result: str) -> list[str]:
     keys = table.iloc[:, : table.columns.get_loc(first_result)]
     names = [", ".join(map(label_text, row)) for row in keys.to_numpy(dtype=object)]
     if keys.shape[1] and keys.dtypes.iloc[0].kind in "iuf":  # a bare number does not read as a name
-        names = [f"{keys.columns[0]} {name}" for name in names]
+        names = [f"{spoken(keys.columns[0])} {name}" for name in names]
     if all(names) and len(set(names)) == len(names):
         return names
-    return [f"{name} (row {k})" if name else f"Row {k}" for k, name in enumerate(names, 1)]
+    return [
+        say("{name} (row {number})", name=name, number=k) if name else say("Row {number}", number=k)
+        for k, name in enumerate(names, 1)
+    ]
 
 
 def _new_plans(result: Rating) -> tuple[list[str], list[Figure | Table]]:
@@ -61,27 +75,41 @@ def _new_plans(result: Rating) -> tuple[list[str], list[Figure | Table]]:
     rows = rows.assign(label=_labels(result.ratings, "rating"))
     rows = rows.sort_values("rating", ascending=False, kind="stable")
     best, level = rows.iloc[0], f"{result.model.confidence:.0%}"
-    lead = f"Of {len(rows):,} new plans, {best['label']} rates highest, at"
-    finding = (
-        f"{lead if len(rows) > 1 else 'The new plan rates'} {_rounded(best['rating'])} "
-        f"({level} interval {_rounded(best['lower'])} to {_rounded(best['upper'])})."
+    rating = say(
+        "{rating} ({level} interval {low} to {high})",
+        rating=_rounded(best["rating"]),
+        level=level,
+        low=_rounded(best["lower"]),
+        high=_rounded(best["upper"]),
     )
+    finding = say("The new plan rates {rating}.", rating=rating)
+    if len(rows) > 1:
+        finding = say(
+            "Of {count:,} new plans, {name} rates highest, at {rating}.",
+            count=len(rows),
+            name=best["label"],
+            rating=rating,
+        )
     if close := int((rows["upper"].iloc[1:] >= best["lower"]).sum()):
-        finding += f" That interval overlaps with {counted(close, 'other')}."
+        finding += say(
+            " That interval overlaps with {others}.", others=counted(close, "other plan")
+        )
     marked = rows["label"] + rows["outside"].map({True: " *", False: ""})
-    reading = f"The plan's actual score should fall in its interval {level} of the time."
+    reading = say(
+        "The plan's actual score should fall in its interval {level} of the time.", level=level
+    )
     if rows["outside"].any():
         reading += " A star marks a plan with an indicator outside the past plans' range."
     drawn = rows[["lower", "upper"]].assign(label=marked, value=rows["rating"])
     table = pd.DataFrame(
-        {"Plan": marked, "Rating": rows["rating"], "From": rows["lower"], "To": rows["upper"]}
+        {"Plan": marked, "Rating": rows["rating"], "Lower": rows["lower"], "Upper": rows["upper"]}
     )
     digits = ",.1f" if result.model.margin >= 0.5 else "#.4g"
     return [finding], [
         Figure(
             "ratings",
             "Ratings of the new plans",
-            charts.ranking(drawn, f"Predicted {result.model.target}"),
+            charts.ranking(drawn, say("Predicted {name}", name=result.model.target)),
             reading + charts.ranking_extent(len(rows)),
         ),
         Table("Every new plan", table, reading, dict.fromkeys(table.columns[1:], digits)),
@@ -99,9 +127,9 @@ def _weights(result: Rating) -> list[Figure | Table]:
     }
     own, other = ("sensitivity", "paper") if "paper_weight" in rows else ("paper", "sensitivity")
 
-    def span(prefix: str) -> pd.Series:
-        low, high = (rows[prefix + end].map("{:.0%}".format) for end in ("lowest", "highest"))
-        return low + " to " + high
+    def span(prefix: str) -> list[str]:
+        ends = zip(rows[prefix + "lowest"], rows[prefix + "highest"], strict=True)
+        return [say("{a} to {b}", a=f"{low:.0%}", b=f"{high:.0%}") for low, high in ends]
 
     second = "Paper's weight" if other == "paper" else "Sensitivity"
     table = pd.DataFrame(
@@ -125,13 +153,17 @@ def _weights(result: Rating) -> list[Figure | Table]:
             "weights",
             "Weights of the indicators",
             charts.bars(drawn, "Weight", ".1%") + ranges,
-            f"A weight is {meanings[own]}. The line is its range over refits, each without some "
-            "plans and from a new start. Weights describe the scores, and do not prove causes.",
+            say(
+                "A weight is {meaning}. The line is its range over refits, each without some "
+                "plans and from a new start. Weights describe the scores, and do not prove "
+                "causes.",
+                meaning=meanings[own],
+            ),
         ),
         Table(
             "Weights by both definitions",
             table,
-            f"The second weight is {meanings[other]}.",
+            say("The second weight is {meaning}.", meaning=meanings[other]),
             dict.fromkeys(["Weight", second], ".1%"),
         ),
     ]
@@ -139,7 +171,10 @@ def _weights(result: Rating) -> list[Figure | Table]:
 
 def _checks(result: Rating) -> list[Figure | Table]:
     rows, fitted = result.comparison, result.fitted
-    names = rows["method"].map(_METHODS) + rows["used"].map({True: " (used)", False: ""})
+    names = [
+        say("{method} (used)", method=_METHODS[method]) if used else _METHODS[method]
+        for method, used in zip(rows["method"], rows["used"], strict=True)
+    ]
     table = pd.DataFrame(
         {
             "Method": names,
@@ -155,8 +190,12 @@ def _checks(result: Rating) -> list[Figure | Table]:
         Table(
             "Error on plans left out of training",
             table,
-            f"From {result.settings['folds']}-fold cross-validation, in the units of "
-            f"{result.model.target}. Lower errors are better, and an R² of 1 is perfect.",
+            say(
+                "From {folds}-fold cross-validation, in the units of {target}. Lower errors are "
+                "better, and an R² of 1 is perfect.",
+                folds=result.settings["folds"],
+                target=result.model.target,
+            ),
             {"R²": ".3f"},
         ),
         Figure(

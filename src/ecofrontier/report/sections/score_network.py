@@ -1,6 +1,7 @@
 """The section on `score_network`."""
 
 from ecofrontier.data.errors import counted
+from ecofrontier.data.wording import say
 from ecofrontier.neural.score_network import ACCEPTABLE, ScoreNetwork
 from ecofrontier.report import scores
 from ecofrontier.report.learning import learning_curve, predicted_against_actual
@@ -27,19 +28,33 @@ def section(result: ScoreNetwork) -> Section:
     )
     tested = rows[rows["split"] == "test"]
     periods = [period for period in scores.period_labels(keys) if period in set(tested["period"])]
-    where = f"in {' to '.join(dict.fromkeys([periods[0], periods[-1]]))}"
-    where = where if len(keys.periods) > 1 else f"in {counted(len(tested), 'row')}"
+    where = periods[0] if len(periods) == 1 else say("{a} to {b}", a=periods[0], b=periods[-1])
+    where = where if len(keys.periods) > 1 else counted(len(tested), "row")
     outside = table.loc[table["split"] == "test", "outside_training"].sum()
     worse = network["test_mean"] > linear["test_mean"]
     findings = [
-        f"The network reproduces the DEA scores {where}, which it did not train on, with a mean "
-        f"error of {network['test_mean']:.1%} (at worst {network['test_largest']:.1%}). A "
-        f"log-linear regression has {linear['test_mean']:.1%}."
+        say(
+            "The network reproduces the DEA scores in {where}, which it did not train on, with a "
+            "mean error of {mean:.1%} (at worst {worst:.1%}). A log-linear regression has "
+            "{linear:.1%}.",
+            where=where,
+            mean=network["test_mean"],
+            worst=network["test_largest"],
+            linear=linear["test_mean"],
+        )
         + (" The network does worse than that, so use the exact scores." if worse else ""),
-        f"Its largest training error is {network['training_largest']:.1%}, so it "
-        f"{'passes' if result.accepted else 'fails'} the paper's {ACCEPTABLE:.0%} check.",
-        f"In {outside:,} of the {counted(len(tested), 'test row')}, a variable lies outside its "
-        "training range.",
+        say(
+            "Its largest training error is {error:.1%}, so it {verdict} the paper's {limit:.0%} "
+            "check.",
+            error=network["training_largest"],
+            verdict="passes" if result.accepted else "fails",
+            limit=ACCEPTABLE,
+        ),
+        say(
+            "In {count:,} of the {rows}, a variable lies outside its training range.",
+            count=outside,
+            rows=counted(len(tested), "test row"),
+        ),
     ]
     if result.settings["frontier"] == "global" or result.settings["method"] == "augmented":
         findings.append(
