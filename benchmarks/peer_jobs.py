@@ -81,8 +81,10 @@ def deapack_toolbox(name: np.ndarray, x: np.ndarray, y: np.ndarray, groups: np.n
         ),
     }[str(name)]
 
+    group = "group" if name == "groups" else None
+
     def call() -> np.ndarray:
-        data = deapack.DEAData.from_frame(frame, inputs=inputs, outputs=outputs, group="group")
+        data = deapack.DEAData.from_frame(frame, inputs=inputs, outputs=outputs, group=group)
         result = model.fit(data, prices) if name == "cost" else model.fit(data)
         return result.summary()[column].to_numpy(float)
 

@@ -107,6 +107,12 @@ def test_cost_efficiency_equals_the_textbook(rts, kind):
         close(row["technical_efficiency"] * row["allocative_efficiency"], row["score"])
 
 
+def test_two_mixes_of_the_same_least_cost_are_both_efficient():
+    frame = pd.DataFrame({"dmu": list("ABC"), "x1": [1, 2, 3], "x2": [3, 2, 1], "y1": 1})
+    prices = {"x1": 1, "x2": 1}
+    assert scores(textbook.lettered(frame), "efficient", model="cost", input_prices=prices).all()
+
+
 @pytest.mark.parametrize("orientation", ORIENTATIONS)
 def test_the_range_directional_model_equals_the_textbook(orientation):
     panel = simulated("smooth", 5)

@@ -168,12 +168,14 @@ def efficiency(
     final = evaluator.extend(points, chosen, plain)
     radial, slack = movements(values, chosen, plain, evaluator.technology.columns(rts).matrix)
 
+    # Another mix of inputs that costs the same is no improvement.
+    wasted = slack[:, ~chosen.oriented] if model == "cost" else slack
     known = np.where(final.outcome == OPTIMAL, final.score, plain.scores.score)
     columns = {
         "score": final.score,
         "objective": final.objective,
         "rank": ranks_within(known, keys.period_codes),
-        "efficient": (plain.scores.score == 1) & ~slack.any(axis=1),
+        "efficient": (plain.scores.score == 1) & ~wasted.any(axis=1),
         "status": words_for(final.outcome, STATUSES),
         "reason": words_for(final.outcome, REASONS),
     }

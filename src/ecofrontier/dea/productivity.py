@@ -302,7 +302,8 @@ def _notes(panel: Panel, model: Model, later: Integers, indices: Mapping[str, Fl
     if model.measure in SLACK_SUMS:
         notes.append(
             "The Luenberger indicator is a difference: 0 is no change, and its parts add up. It is "
-            "in the table luenberger. The other tables hold its exponential, where 1 is no change."
+            "in the result's table luenberger. The tables changes and cumulative and their means "
+            "hold its exponential, where 1 is no change."
         )
     for links, what in (
         (undefined, "no value"),
