@@ -256,7 +256,7 @@ def _room_blocks(result: Efficiency, room: pd.DataFrame) -> list[Figure | Table]
     names = room.index.astype(str)
     sizes = pd.DataFrame({"label": names, "value": room["change"].abs(), "series": room["role"]})
     # Cost, EBM and restricted weights can trade one variable for another.
-    worse = (room["change"] * np.where(room["role"] == "Output to gain", 1, -1)) < 0
+    worse = (room["change"] * np.where(room["role"] == "Output to gain", 1, -1)) < -1e-9
     sizes.loc[worse, "series"] = "Given up in exchange"
     table = room[["actual", "target", "change"]].set_axis(["Actual", "Target", "Change"], axis=1)
     table.insert(0, "Indicator", names)
