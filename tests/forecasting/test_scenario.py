@@ -10,7 +10,7 @@ RADIAL = {"model": "radial", "rts": "crs", "networks": False}
 
 def test_cutting_every_input_raises_the_radial_score_in_proportion():
     panel = ef.Panel(cities(), **ROLES)
-    changes = {"capital": "-20%", "Labour": -0.2, "so2": "-20 %"}
+    changes = {"capital": "\u221220\uff05", "Labour": -0.2, "so2": "-20 %"}
     scores = ef.scenario(panel, changes=changes, **RADIAL).scores
     today = ef.efficiency(panel, model="radial", rts="crs").scores.query("year == 2023")["score"]
     np.testing.assert_allclose(scores["today"], today)
@@ -42,6 +42,8 @@ def test_by_default_it_scores_next_years_forecast():
     ("options", "words"),
     [
         ({"changes": {"labour": -10}}, "Write a percentage"),
+        ({"changes": {"labour": -1}}, "Write a percentage"),
+        ({"plans": pd.DataFrame({"city": ["City 01"], "gdp": 1, "labor": 1})}, 'mean "labour"'),
         ({"changes": {"labor": -0.1}}, 'Did you mean "labour"'),
         ({"plans": pd.DataFrame({"city": ["City 1"], "gdp": [1]})}, 'no unit "City 1"'),
         ({"plans": pd.DataFrame({"city": ["City 01"], "gdp": [-1]})}, "gdp is negative"),

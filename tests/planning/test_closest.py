@@ -98,3 +98,24 @@ def test_a_fixed_variable_keeps_its_value_and_units_of_measurement_do_not_matter
         second.distances["distance"][::-1], first.distances["distance"], atol=1e-7
     )
     assert first.distances["distance"].max() > 0.1
+
+
+@pytest.mark.parametrize("rts", ["crs", "vrs", "nirs", "ndrs"])
+def test_rows_with_zeros_get_efficient_targets(rts):
+    values = np.random.default_rng(0).integers(0, 4, (25, 4)) + np.array([1.0, 0, 0, 0])
+    frame = pd.DataFrame(values, columns=["capital", "labour", "gdp", "so2"])
+    panel = ef.Panel(frame.assign(city=frame.index.astype(str), year=1), **ROLES)
+    result = ef.closest_targets(panel, rts=rts)
+    assert result.distances["proved_closest"].all()
+    for target in result.targets["target"].to_numpy().reshape(values.shape):
+        matrix = np.hstack([values.T, np.diag(SIGNS)])
+        total = np.append(np.ones(25), np.zeros(4))[None]
+        sign = {"nirs": 1, "ndrs": -1}.get(rts, 0)
+        equal = (np.vstack([matrix, total]), [*target, 1]) if rts == "vrs" else (matrix, target)
+        assert linprog(total[0] - 1, sign * total, [sign], *equal).fun > -1e-7
+
+
+def test_the_models_distance_counts_its_changes_to_fixed_variables():
+    panel = ef.Panel(cities(), **ROLES)
+    free, held = ef.closest_targets(panel), ef.closest_targets(panel, fixed="Capital")
+    np.testing.assert_allclose(held.distances["model_distance"], free.distances["model_distance"])

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -100,3 +102,52 @@ def test_a_brief_quotes_its_own_citys_numbers(tmp_path):
     largest = own.loc[own["change"].abs().idxmax()]
     assert f"{largest['variable']} by {abs(largest['change']):.1%}" in brief.advice[0]
     assert (tmp_path / "report.html").read_text("utf-8").count('<article class="brief"') == 14
+
+
+def test_an_impossible_goal_earns_no_reward_on_the_other_variables():
+    frame = pd.DataFrame({"city": list("AB"), "x": 1, "y": [10, 8], "b": [5, 10]})
+    panel = ef.Panel(frame, unit="city", inputs="x", outputs="y", bads="b")
+    goals = pd.DataFrame({"city": list("AB"), "y": 8, "b": 0.01})
+    result = ef.incentives(panel, budget=1, goals=goals)
+    np.testing.assert_allclose(result.payments["merit"], [0.25 / 2, -1 / 2])
+
+
+def test_under_the_directional_model_polluting_more_does_not_pay():
+    frame = pd.DataFrame({"city": list("ABC"), "x": 1, "y": [10, 4, 3.5], "b": [2, 10, 4]})
+    roles = {"unit": "city", "inputs": "x", "outputs": "y", "bads": "b"}
+    cleaner, dirtier = (
+        ef.incentives(ef.Panel(frame.assign(b=[2, 10, b]), **roles), budget=1, model="ddf")
+        for b in (4, 400)
+    )
+    assert dirtier.payments["merit"][2] <= cleaner.payments["merit"][2] + 1e-9
+    assert cleaner.settings["disposability"] == "strong"
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"size": "gdp"}, "size cannot be gdp"),
+        ({"model": "ddf", "disposability": "weak"}, "polluting more"),
+        ({"model": "radial", "super_efficiency": True}, "Remove super_efficiency"),
+        ({"goals": pd.DataFrame({"city": ["City 01"], "gdp": 1, "so": 1})}, 'mean "so2"'),
+    ],
+)
+def test_a_scheme_that_could_be_gamed_or_misread_is_refused(options, words):
+    with pytest.raises(ef.DataError, match=words):
+        paid(cities(), **options)
+
+
+def test_producing_nothing_cannot_pay():
+    frame = cities()
+    frame.loc[0, "gdp"] = 0
+    with pytest.raises(ef.DataError, match="gdp is zero for City 01"):
+        paid(frame)
+
+
+@pytest.mark.parametrize("choice", [{"model": "fdh"}, {"model": "ram"}, {"frontier": "window"}])
+@pytest.mark.parametrize(
+    "method", [ef.closest_targets, ef.scenario, partial(ef.incentives, budget=1)]
+)
+def test_the_further_models_are_refused(method, choice):
+    with pytest.raises(ef.DataError, match="efficiency and productivity only"):
+        method(ef.Panel(cities(), **ROLES), **choice)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ecofrontier.data.columns import Names, as_names, find_column, numbers, require_table
-from ecofrontier.data.errors import DataError, Problems, counted, listing
+from ecofrontier.data.columns import Names, as_names, find_column, matching, numbers, require_table
+from ecofrontier.data.errors import DataError, Problems, counted, listing, suggestion
 from ecofrontier.data.keys import Keys
 from ecofrontier.lp.problem import Floats
 
@@ -87,6 +87,30 @@ class Panel:
     @property
     def variables(self) -> tuple[str, ...]:
         return self.inputs + self.outputs + self.bads
+
+    def position_of(self, name: str, keyword: str) -> int:
+        """The place in `variables` of the one that `name` means. `keyword` gave the name."""
+        for label in matching(self.variables, name):
+            return self.variables.index(label)
+        hint = suggestion(name, self.variables)
+        raise DataError(f'{keyword}: "{name}" is not an input, output or bad. {hint}')
+
+    def stated_in(self, table: pd.DataFrame, keys: Keys, keyword: str) -> Floats:
+        """(rows, variables): the values in a table of goals or plans, and NaN where it is silent.
+
+        Numbers under a heading that the data lack are refused, since it is likely a misspelling.
+        """
+        stated = np.full((len(table), len(self.variables)), np.nan)
+        for position, name in enumerate(self.variables):
+            if matching(table.columns, name):
+                label = find_column(table, name, keyword)
+                stated[:, position] = numbers(table, label, keys.describe, gaps=True)
+        for label in table.select_dtypes("number").dropna(axis=1, how="all"):
+            if not matching(self.frame.columns, label):
+                self.position_of(str(label), keyword)
+        if np.isnan(stated).all():
+            raise DataError(f"{keyword} has no value for {listing(self.variables, last='or')}.")
+        return stated
 
     def with_frame(self, frame: pd.DataFrame) -> "Panel":
         """The same roles, on another table."""

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ecofrontier.data.checking import checks_passed
-from ecofrontier.data.columns import find_column, matching, numbers
+from ecofrontier.data.columns import folded, require_table
 from ecofrontier.data.errors import DataError, counted, listing, suggestion
 from ecofrontier.data.keys import Keys
 from ecofrontier.data.panel import Panel
@@ -86,7 +86,7 @@ def scenario(
     latest = keys.period_codes == len(keys.periods) - 1
     units = keys.column(keys.unit, np.flatnonzero(latest))
     today = pd.DataFrame(panel.values[latest], pd.Index(units, name=keys.unit), panel.variables)
-    planned = None if plans is None else _planned(plans, today)
+    planned = None if plans is None else _planned(plans, today, panel)
     rows, notes = today, []
     if horizon:
         named: dict[str, Any] = {"unit": keys.unit, "period": keys.period, "seed": seed}
@@ -151,35 +151,28 @@ def scenario(
 def _factors(panel: Panel, changes: Mapping[str, float | str]) -> pd.Series:
     factors = pd.Series(1.0, panel.variables)
     for name, change in changes.items():
-        if not matching(panel.variables, name):
-            hint = suggestion(name, panel.variables)
-            raise DataError(f'changes: "{name}" is not an input, output or bad. {hint}')
-        percent = re.fullmatch(r"\s*([+-]?\d+\.?\d*)\s*[%％]\s*", str(change))
+        position = panel.position_of(name, "changes")
+        percent = re.fullmatch(r"([+-]?\d*\.?\d+)%", folded(change).replace("\u2212", "-"))
         share = float(percent[1]) / 100 if percent else change
-        # A bare 10 or -10 is most likely a percentage, so it is not taken for a factor.
-        if isinstance(share, str) or not -1 <= share <= (np.inf if percent else 1):
+        # A bare 10 or -1 is most likely a percentage, so it is not taken for a factor.
+        if isinstance(share, str) or not (share >= -1 if percent else abs(share) < 1):
             raise DataError(
                 f'The change in {name} cannot be {change!r}. Write a percentage, such as "-10%", '
                 "of no less than -100%."
             )
-        factors[matching(panel.variables, name)[0]] = 1 + share
+        factors.iloc[position] = 1 + share
     return factors
 
 
-def _planned(plans: pd.DataFrame, today: pd.DataFrame) -> pd.DataFrame:
+def _planned(plans: pd.DataFrame, today: pd.DataFrame, panel: Panel) -> pd.DataFrame:
     """The plans in the shape of today's rows, with NaN where they are silent."""
-    keys = Keys(plans, unit=today.index.name)
+    require_table(plans)
+    keys = Keys(plans, unit=panel.unit)
     names, known = as_text(plans[keys.unit]), pd.Index(as_text(today.index.to_series()))
     for name in names[~names.isin(known)][:1]:
         raise DataError(f'plans: the latest period has no unit "{name}". {suggestion(name, known)}')
-    given = {
-        name: numbers(plans, find_column(plans, name, "plans"), keys.describe, gaps=True)
-        for name in today
-        if matching(plans.columns, name)
-    }
-    if not given:
-        raise DataError(f"plans has none of the columns {listing(today.columns, last='or')}.")
-    return pd.DataFrame(given, today.index[known.get_indexer(names)]).reindex(columns=today.columns)
+    stated = panel.stated_in(plans, keys, "plans")
+    return pd.DataFrame(stated, today.index[known.get_indexer(names)], today.columns)
 
 
 def _by_networks(

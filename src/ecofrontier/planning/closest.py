@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ecofrontier.data.checking import checks_passed
-from ecofrontier.data.columns import Names, as_names, matching
-from ecofrontier.data.errors import DataError, counted, suggestion
+from ecofrontier.data.columns import Names, as_names
+from ecofrontier.data.errors import DataError, counted
 from ecofrontier.data.panel import Panel
 from ecofrontier.data.result import Result
 from ecofrontier.data.wording import say
@@ -70,6 +70,8 @@ def closest_targets(
     plain = {"orientation": None, "super_efficiency": False, "disposability": None}
     choose_model(panel, model="sbm", **shared, **plain)  # type: ignore[arg-type]
     movable = _movable(panel, fixed)
+    if not time_limit >= 0:
+        raise DataError(f"time_limit must be 0 seconds or more, not {time_limit}.")
     checks_passed()
     deadline, keys, values = monotonic() + time_limit, panel.keys, panel.values
 
@@ -98,20 +100,22 @@ def closest_targets(
         changes[np.abs(changes) < 1e-9] = 0.0
         reached = points[rows]
         reached[:, cone.movable] -= changes[rows] * sizes[rows]
-        # A hair inside the frontier, since rounding could otherwise put it just beyond.
-        reached[:, cone.movable] += 1e-9 * sizes[rows]
-        verified[rows] = cone.waste(reached) <= 1e-4
+        verified[rows] = cone.verifies(reached, sizes[rows])
 
     target = values.copy()
     target[:, movable] -= changes * sizes / scale[movable]
+    target[target < 1e-9 * values] = 0.0  # what rounding leaves of a cut to nothing
     target[~verified] = np.nan
+    # The model's own target may move fixed variables too, and those changes count.
+    every_size = np.where(values > 0, np.abs(values * scale), 1.0)
+    every_size[:, movable] = sizes
     rows, variables = np.divmod(np.arange(values.size), values.shape[1])
     columns = {"variable": np.array(panel.variables, object)[variables], "actual": values.flatten()}
     columns |= {"target": target.ravel(), "model_target": usual.ravel()}
     columns["change"] = (target / np.where(values > 0, values, np.nan) - 1).ravel()
     distances = {
         "distance": np.where(verified, changes.sum(axis=1), np.nan),
-        "model_distance": (np.abs((usual - values) * scale)[:, movable] / sizes).sum(axis=1),
+        "model_distance": (np.abs((usual - values) * scale) / every_size).sum(axis=1),
         "proved_closest": proved & verified,
         "status": np.where(verified, "optimal", "failed"),
     }
@@ -130,11 +134,8 @@ def closest_targets(
 
 
 def _movable(panel: Panel, fixed: Names) -> Flags:
-    for name in as_names(fixed):
-        if not matching(panel.variables, name):
-            hint = suggestion(name, panel.variables)
-            raise DataError(f'fixed: "{name}" is not an input, output or bad. {hint}')
-    movable = np.array([not matching(as_names(fixed), name) for name in panel.variables])
+    movable = np.ones(len(panel.variables), bool)
+    movable[[panel.position_of(name, "fixed") for name in as_names(fixed)]] = False
     if not movable.any():
         raise DataError("Every variable is fixed, so no unit can move. Leave one free.")
     return movable

@@ -61,11 +61,14 @@ class Cone:
         cost: Floats | float,
         sets: list[Integers] | None = None,
         chosen: Integers | None = None,
+        sizes: Floats | None = None,
     ) -> Solutions:
         """The relative improvements of least `cost` that put each point in the span of its set."""
         count, depth = points.shape
         own = np.zeros((count, len(self.movable), depth))
-        own[:, np.arange(len(self.movable)), self.movable] = self.sizes(points)
+        own[:, np.arange(len(self.movable)), self.movable] = (
+            self.sizes(points) if sizes is None else sizes
+        )
         everything = np.arange(len(self.generators))
         columns = Columns(self.generators, np.full(depth, EQUAL), everything, sets or [everything])
         programmes = Programmes(
@@ -80,6 +83,14 @@ class Cone:
     def waste(self, points: Floats) -> Floats:
         """The greatest sum of relative improvements: 0 for a strongly efficient point."""
         return self.move(points, -1.0).own.sum(axis=1)
+
+    def verifies(self, targets: Floats, sizes: Floats) -> Flags:
+        """Whether each target, reached from a point of those `sizes`, is strongly efficient."""
+        # Not the target's own sizes alone: beside a zero, rounding would count as waste.
+        sizes = np.maximum(sizes, np.abs(targets[:, self.movable]))
+        inside = targets.copy()  # by a hair, since rounding could otherwise put it just beyond
+        inside[:, self.movable] += 1e-9 * sizes
+        return self.move(inside, -1.0, sizes=sizes).own.sum(axis=1) <= 1e-4
 
     def faces(self) -> Faces:
         """Every efficient face, or where there are too many, those that optima reveal."""
@@ -99,7 +110,8 @@ class Cone:
             face, place = np.nonzero(members[~sound] != NOBODY)
             members, normals = members[~sound][face], normals[~sound][face]
             members[np.arange(len(face)), place] = NOBODY
-        return Faces(*(np.vstack(part) for part in zip(*kept, strict=True)), complete=True)
+        members, normals = (np.vstack(part) for part in zip(*kept, strict=True))
+        return Faces(members, normals, complete=True)
 
     def _sums(self, members: Integers) -> Floats:
         """A point inside each face, to which large and small rows contribute alike."""

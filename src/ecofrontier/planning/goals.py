@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ecofrontier.data.columns import cells, matching, numbers, require_table
-from ecofrontier.data.errors import DataError, listing
+from ecofrontier.data.columns import cells, matching, require_table
+from ecofrontier.data.errors import DataError
 from ecofrontier.data.keys import Keys
 from ecofrontier.data.panel import Panel
 from ecofrontier.dea.model import Model
@@ -25,21 +25,18 @@ def goals_by_row(goals: pd.DataFrame, panel: Panel) -> Floats:
     )
     if not theirs.isin(ours).all():
         raise DataError(f"goals: the data have no row for {keys.describe_all(~theirs.isin(ours))}.")
-    table = np.full((len(goals) + 1, len(panel.variables)), np.nan)
-    for position, name in enumerate(panel.variables):
-        for label in matching(goals.columns, name)[:1]:
-            table[:-1, position] = values = numbers(goals, label, keys.describe, gaps=True)
-            if (values < 0).any():
-                raise DataError(f"goals: {label} is negative {cells(values < 0, keys.describe)}.")
-    if np.isnan(table).all():
-        raise DataError(f"goals has no value for {listing(panel.variables, last='or')}.")
-    return table[theirs.get_indexer(ours)]
+    table = panel.stated_in(goals, keys, "goals")
+    for name, values in zip(panel.variables, table.T, strict=True):
+        if (values < 0).any():
+            raise DataError(f"goals: {name} is negative {cells(values < 0, keys.describe)}.")
+    return np.vstack([table, np.full(table.shape[1], np.nan)])[theirs.get_indexer(ours)]
 
 
 def attainable(goals: Floats, panel: Panel, model: Model) -> Floats:
     """The goals, all eased by the least common proportion that puts them within the frontier.
 
-    Variables without a goal stay at their actual values meanwhile.
+    Variables without a goal stay at their actual values meanwhile. No goal is eased past the
+    actual value, or one impossible goal would earn rewards on all the others.
     """
     values, stated = panel.values, ~np.isnan(goals)
     sizes = np.where(goals > 0, goals, np.abs(values).mean(axis=0))
@@ -55,4 +52,5 @@ def attainable(goals: Floats, panel: Panel, model: Model) -> Floats:
         excluded=np.full(len(values), NOBODY),
     )
     share = solve(columns, programmes).own
-    return np.maximum(goals + np.where(share < 1e-9, 0.0, share) * easing, 0.0)
+    eased = goals + np.where(share > 1e-9, share, 0.0) * easing
+    return np.clip(values, np.minimum(goals, eased), np.maximum(goals, eased))

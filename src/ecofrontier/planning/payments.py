@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ecofrontier.data.checking import checks_passed
-from ecofrontier.data.columns import cells, find_column, matching, numbers
-from ecofrontier.data.errors import DataError, counted, suggestion
+from ecofrontier.data.columns import cells, find_column, numbers
+from ecofrontier.data.errors import DataError, counted
 from ecofrontier.data.panel import Panel
 from ecofrontier.data.result import Result
 from ecofrontier.data.wording import say
-from ecofrontier.dea.efficiency import efficiency
+from ecofrontier.dea.efficiency import Efficiency, efficiency
 from ecofrontier.dea.model import (
     Disposability,
     Frontier,
@@ -67,29 +67,37 @@ def incentives(
     [60.0, 30.0, -90.0]
     """
     choices: dict[str, Any] = {"model": model, "rts": rts, "orientation": orientation}
-    choices |= {"frontier": frontier, "disposability": disposability}
+    choices |= {"frontier": frontier, "disposability": disposability or "strong"}
     choices["super_efficiency"] = super_efficiency
     chosen, keys = choose_model(panel, **choices), panel.keys
-    if not 0 < budget < np.inf:
-        raise DataError(f"budget must be above 0, not {budget}.")
+    if chosen.disposability != "strong":
+        raise DataError(
+            f'With disposability="{disposability}", polluting more can raise a score, and so a '
+            'payment. For incentives, set disposability="strong".'
+        )
+    if isinstance(budget, str) or not 0 < budget < np.inf:
+        raise DataError(f"budget must be a number above 0, not {budget!r}.")
     if weights and goals is None:
         raise DataError("weights apply to the gaps to goals. Give goals, or remove weights.")
     stakes, importance = _stakes(panel, size), _importance(panel, weights or {})
     agreed = None if goals is None else goals_by_row(goals, panel)
+    if agreed is None:
+        _require_measured_outputs(panel, chosen)
     checks_passed()
     detail: dict[str, Floats] = {"actual": panel.values}
     if agreed is None:
         dea = efficiency(panel, **choices)
+        _require_scores(dea)
         detail["target"] = dea.targets["target"].to_numpy().reshape(panel.values.shape)
         parts = _shares_of_score(
             panel.values, detail["target"], dea.summary_scores.to_numpy(), chosen
         )
-        judged = ~np.isnan(parts).any(axis=1)
-        parts, stakes = np.where(judged[:, None], parts, 0.0), stakes * judged
-        total = _period_sums(stakes, keys.period_codes).clip(1e-300)
+        judged, total = np.ones(len(panel), bool), _period_sums(stakes, keys.period_codes)
         means = [_period_sums(part * stakes, keys.period_codes) / total for part in parts.T]
-        parts = (parts - np.transpose(means)) * judged[:, None]
+        parts = parts - np.transpose(means)
         notes = list(dea.notes)
+        if model == "ddf" and panel.bads and disposability is None:
+            notes.append("Bads are strongly disposable here, so that polluting more never pays.")
     else:
         detail |= {"goal": agreed, "target": attainable(agreed, panel, chosen)}
         shares = importance * ~np.isnan(detail["target"])
@@ -112,13 +120,11 @@ def incentives(
             )
         ] * bool(eased)
     if not judged.all():
-        lack = "score" if agreed is None else "goal"
         unjudged = counted(int((~judged).sum()), "row")
         notes.append(
             say(
-                "Nothing is paid or charged in the {unjudged} with no {lack}.",
+                "Nothing is paid or charged in the {unjudged} with no goal.",
                 unjudged=unjudged,
-                lack=lack,
             )
         )
     merit = parts.sum(axis=1)
@@ -152,14 +158,37 @@ def incentives(
     )
 
 
+def _require_measured_outputs(panel: Panel, model: Model) -> None:
+    """SBM has no term for an output of zero, so producing none would beat producing a little."""
+    measured = model.roles[1] & model.oriented & (model.measure == "sbm")
+    for name, values in zip(
+        np.array(panel.variables)[measured], panel.values.T[measured], strict=True
+    ):
+        if values.any() and not values.all():
+            raise DataError(
+                f"{name} is zero {cells(values == 0, panel.keys.describe)}. SBM overlooks an "
+                'output of zero, so producing none would pay. Use model="ddf", or give goals.'
+            )
+
+
+def _require_scores(dea: Efficiency) -> None:
+    lost = dea.scores["score"].isna().to_numpy()
+    if lost.any():
+        fix = "Remove super_efficiency." if dea.settings["super_efficiency"] else "Give goals."
+        raise DataError(
+            f"The model gives no score {cells(lost, dea.panel.keys.describe)}. Around such a row, "
+            f"doing worse could raise a payment. {fix}"
+        )
+
+
 def _period_sums(values: Floats, periods: Integers) -> Floats:
-    return np.bincount(periods, values)[periods]
+    return np.asarray(np.bincount(periods, values)[periods], float)
 
 
 def _shares_of_score(values: Floats, targets: Floats, scores: Floats, model: Model) -> Floats:
     """Score - 1, split by the variables' relative gaps. For SBM these are its own terms."""
     inputs = model.roles[0]
-    gaps = np.abs(targets - values) / np.where(values != 0, np.abs(values), np.inf)
+    gaps = np.nan_to_num(np.abs(targets - values)) / np.where(values != 0, np.abs(values), np.inf)
     gaps /= np.where(inputs, inputs.sum(), (~inputs).sum())
     gaps[gaps.sum(axis=1) == 0] = 1.0  # what super-efficiency adds belongs to no one variable
     return (scores - 1)[:, None] * gaps / gaps.sum(axis=1, keepdims=True)
@@ -169,8 +198,11 @@ def _stakes(panel: Panel, size: str | None) -> Floats:
     if size is None:
         return np.ones(len(panel))
     label = find_column(panel.frame, size, "size")
-    if label in (*panel.inputs, *panel.bads):
-        raise DataError(f"size cannot be {label}: using more of it could then raise a reward.")
+    if label in panel.variables:
+        raise DataError(
+            f"size cannot be {label}: doing worse in it could then raise a reward or shrink a "
+            "penalty. Name a column that is not scored, such as population."
+        )
     stakes = numbers(panel.frame, label, panel.keys.describe)
     if stakes.min() <= 0:
         raise DataError(f"{label} is not positive {cells(stakes <= 0, panel.keys.describe)}.")
@@ -178,12 +210,9 @@ def _stakes(panel: Panel, size: str | None) -> Floats:
 
 
 def _importance(panel: Panel, weights: Mapping[str, float]) -> Floats:
-    importance = pd.Series(1.0, panel.variables)
+    importance = np.ones(len(panel.variables))
     for name, weight in weights.items():
-        if not matching(panel.variables, name):
-            hint = suggestion(name, panel.variables)
-            raise DataError(f'weights: "{name}" is not an input, output or bad. {hint}')
         if not 0 <= weight < np.inf:
             raise DataError(f"The weight of {name} must be 0 or more, not {weight}.")
-        importance[matching(panel.variables, name)[0]] = weight
-    return importance.to_numpy()
+        importance[panel.position_of(name, "weights")] = weight
+    return importance

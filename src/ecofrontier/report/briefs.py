@@ -15,6 +15,9 @@ from ecofrontier.report.section import Table, label_text, number_text
 
 MOST_BRIEFS = 500
 _SKETCH = (300, 70)
+# The settings that decide what is efficient, and those that decide the scores as well.
+_TECHNOLOGY = ("rts", "frontier", "disposability", "group_frontiers", "restrictions", "comparisons")
+_MODEL = (*_TECHNOLOGY, "model", "orientation", "fixed", "weights")
 
 
 @dataclass
@@ -29,7 +32,7 @@ class Brief:
 
 def briefs_for(results: Mapping[str, Result]) -> list[Brief]:
     """From the first result of each kind. There are none without scores, or above `MOST_BRIEFS`."""
-    first: dict[str, Any] = {type(result).__name__: result for result in reversed(results.values())}
+    first: dict[str, Any] = {type(result).__name__: result for result in [*results.values()][::-1]}
     dea = results.get("efficiency", first.get("Efficiency"))
     if dea is None or len(dea.panel.keys.units) > MOST_BRIEFS:  # type: ignore[union-attr]
         return []
@@ -38,7 +41,9 @@ def briefs_for(results: Mapping[str, Result]) -> list[Brief]:
 
 def _briefs(dea: Any, others: Mapping[str, Any]) -> Iterator[Brief]:
     keys = dea.panel.keys
-    rows = scores.observations(keys, value=dea.summary_scores, code=keys.period_codes)
+    known = dea.scores["score"].fillna(dea.summary_scores)
+    rows = scores.observations(keys, value=known, code=keys.period_codes)
+    rows["ties"] = dea.scores.groupby([keys.period_codes, "rank"])["rank"].transform("size").array
     rows = rows.sort_values("code", kind="stable")
     rows = rows[
         (rows["code"] <= scores.latest_code(keys))
@@ -55,17 +60,17 @@ def _briefs(dea: Any, others: Mapping[str, Any]) -> Iterator[Brief]:
                 found.setdefault(label_text(row[keys.unit]), []).append(row)
         return found
 
-    def table_of(kind: str, name: str, same: bool = False) -> pd.DataFrame | None:
+    def table_of(kind: str, name: str, same: tuple[str, ...] = ()) -> pd.DataFrame | None:
         result = others.get(kind)
-        if result is None or (same and not _same_model(result, dea)):
+        if result is None or (same and not _agrees(result, dea, same)):
             return None
         return getattr(result, name)
 
     standing, peers = own(dea.scores), own(dea.peers)
-    closest = table_of("ClosestTargets", "targets")
+    closest = table_of("ClosestTargets", "targets", _TECHNOLOGY)
     targets = own(dea.targets if closest is None else closest)
     intervals, obstacles = (
-        own(table_of("Bootstrap", "scores", same=True)),
+        own(table_of("Bootstrap", "scores", _MODEL)),
         own(table_of("CompositeIndex", "obstacles")),
     )
     types, payments = (
@@ -75,16 +80,20 @@ def _briefs(dea: Any, others: Mapping[str, Any]) -> Iterator[Brief]:
     sizes = np.bincount(keys.period_codes)
     for label, history in rows.groupby("label", sort=False):
         brief = Brief(label, history["period"].iloc[-1])
-        _rank(brief, standing[label][0], sizes[history["code"].iloc[-1]], intervals.get(label))
+        last, scored = history.iloc[-1], standing[label][0]
+        _rank(brief, scored, sizes[last["code"]], last["ties"])
+        for row in intervals.get(label, []):
+            _interval(brief, row, others["Bootstrap"].settings["level"])
+        _scale(brief, scored)
         _trend(brief, history.dropna(subset="value"), dea.settings["frontier"] == "global")
-        _targets(brief, targets.get(label, []), closest is not None)
+        _targets(brief, targets.get(label, []), closest is not None, scored["efficient"])
         _peers(brief, peers.get(label, []))
         _obstacles(brief, obstacles.get(label, []))
         for row in types.get(label, []):
             lags = listing(row["type"].split(" + "))
             brief.standing.append(
                 "It is at or above the mean in urbanisation, ecology and economy."
-                if lags == "balanced"
+                if row["type"] == "balanced"
                 else say("Its type of improvement: it is below the mean in {lags}.", lags=lags)
             )
         for row in payments.get(label, []):
@@ -98,36 +107,49 @@ def _briefs(dea: Any, others: Mapping[str, Any]) -> Iterator[Brief]:
         yield brief
 
 
-def _same_model(result: Any, dea: Any) -> bool:
-    choices = ("model", "rts", "orientation", "frontier")
-    alike = all(result.settings.get(key) == dea.settings[key] for key in choices)
+def _agrees(result: Any, dea: Any, choices: tuple[str, ...]) -> bool:
+    """Whether a result rests on the scores' own data and choices, so that a brief can join them."""
+    theirs = result.settings
+    if choices == _TECHNOLOGY:  # closest targets mix rows, ignore prices and treat bads as inputs
+        theirs = theirs | {"disposability": "strong"}
+        if dea.settings["model"] in ("fdh", "cost"):
+            return False
+    alike = all((theirs.get(key) or None) == (dea.settings.get(key) or None) for key in choices)
     return alike and np.array_equal(result.panel.values, dea.panel.values)
 
 
-def _rank(
-    brief: Brief, row: dict[str, Any], among: int, interval: list[dict[str, Any]] | None
-) -> None:
+def _rank(brief: Brief, row: dict[str, Any], among: int, ties: float) -> None:
     score = row["score"] if pd.notna(row["score"]) else row.get("plain_score", np.nan)
     if pd.isna(score):
         brief.standing.append(say("It has no score: {reason}.", reason=row["reason"]))
         return
     verdict = say("It is efficient.") if row["efficient"] else say("Best practice scores 1.")
+    if not row["efficient"] and score >= 1:
+        verdict = say("It is on the frontier, but could still do better on some indicator.")
+    if ties > 1:
+        verdict += say(
+            " It shares that rank with {units}.", units=counted(int(ties) - 1, "other unit")
+        )
     place = {"rank": row["rank"], "among": among, "score": score, "verdict": verdict}
     brief.standing.append(
         say("It ranks {rank:.0f} of {among:,}, with a score of {score:.3f}. {verdict}", **place)
     )
-    for found in interval or ():
-        if pd.notna(found["best_rank"]):
-            brief.standing.append(
-                say(
-                    "Allowing for sampling error, its true score is between {lower:.2f} and "
-                    "{upper:.2f}, and its rank between {best_rank:.0f} and {worst_rank:.0f}.",
-                    lower=found["lower"],
-                    upper=found["upper"],
-                    best_rank=found["best_rank"],
-                    worst_rank=found["worst_rank"],
-                )
+
+
+def _interval(brief: Brief, row: dict[str, Any], level: float) -> None:
+    if pd.notna(row["best_rank"]):
+        brief.standing.append(
+            say(
+                "Allowing for sampling error, at {level:.0%} confidence its true score is between "
+                "{lower:.2f} and {upper:.2f}, and its rank between {best_rank:.0f} and "
+                "{worst_rank:.0f}.",
+                level=level,
+                **{name: row[name] for name in ("lower", "upper", "best_rank", "worst_rank")},
             )
+        )
+
+
+def _scale(brief: Brief, row: dict[str, Any]) -> None:
     if row.get("scale_efficiency", 1) < 0.95:
         size = "smaller" if row["returns_to_scale"] == "increasing" else "larger"
         brief.standing.append(
@@ -158,7 +180,7 @@ def _trend(brief: Brief, history: pd.DataFrame, fixed_frontier: bool) -> None:
     brief.sketch = {"points": points, "start": start, "end": end}
 
 
-def _targets(brief: Brief, rows: list[dict[str, Any]], closest: bool) -> None:
+def _targets(brief: Brief, rows: list[dict[str, Any]], closest: bool, efficient: bool) -> None:
     known = [row for row in rows if pd.notna(row["target"])]
     if not known:
         return
@@ -174,18 +196,21 @@ def _targets(brief: Brief, rows: list[dict[str, Any]], closest: bool) -> None:
     title = "Its closest efficient target" if closest else "Its target on the frontier"
     frame = pd.DataFrame(cells, columns=["Indicator", "Actual", "Target", "Change"])
     brief.targets = Table(title, frame, formats={"Change": "+z.1%"})
+    # A change from zero has no percentage, and comes first.
     moves = sorted(
-        (cell for cell in cells if abs(cell[3]) >= 0.0005), key=lambda cell: -abs(cell[3])
+        (cell for cell in cells if not np.isclose(cell[2], cell[1], rtol=0.0005, atol=0)),
+        key=lambda cell: -np.nan_to_num(abs(cell[3]), nan=np.inf),
     )
     for name, actual, target, change in moves[:3]:
+        parts = {"word": "Raise" if target > actual else "Cut", "name": name}
+        parts |= {"actual": number_text(actual), "target": number_text(target)}
         brief.advice.append(
-            say(
+            say("{word} {name} from {actual} to {target}.", **parts)
+            if np.isnan(change)
+            else say(
                 "{word} {name} by {change:.1%}, from {actual} to {target}.",
-                word="Raise" if change > 0 else "Cut",
-                name=name,
                 change=abs(change),
-                actual=number_text(actual),
-                target=number_text(target),
+                **parts,
             )
         )
     if len(moves) > 3:
@@ -195,9 +220,11 @@ def _targets(brief: Brief, rows: list[dict[str, Any]], closest: bool) -> None:
                 changes=counted(len(moves) - 3, "smaller change"),
             )
         )
-    if all(np.isclose(cell[1], cell[2], rtol=0.0005) for cell in cells):
+    if not moves:
         brief.advice.append(
             "Hold this level: the data show no way to do better on every indicator at once."
+            if efficient
+            else "Hold this level: the indicators that it can change are at their targets."
         )
 
 
@@ -215,7 +242,7 @@ def _peers(brief: Brief, rows: list[dict[str, Any]]) -> None:
     if weights:
         models = sorted(weights, key=lambda name: -weights[name])[:3]
         brief.advice.append(
-            say("Learn from {names}: best practice of a comparable kind.", names=listing(models))
+            say("Learn from {names}: the best practice behind its score.", names=listing(models))
         )
 
 

@@ -20,9 +20,14 @@ def section(result: ClosestTargets) -> Section:
     changes = result.targets["change"].to_numpy().reshape(panel.values.shape)
     last, when = scores.latest(rows, keys), scores.in_latest(keys)
     moving = last[last["value"] > 1e-6].sort_values("value")
-    names = [str(name) for name in panel.variables]
+    taken = ("Unit", "Sum of changes", "Proved closest")
+    names = [f"{name} (change)" if name in taken else str(name) for name in panel.variables]
     table = pd.DataFrame(changes[moving.index], moving.index, names)
-    findings = [say("No unit needs to change{when}.", when=when)]
+    findings = [
+        say("No unit needs to change{when}.", when=when)
+        if last["value"].notna().all()
+        else "Some targets could not be verified."
+    ]
     if len(moving):
         findings = [
             say(
@@ -42,11 +47,7 @@ def section(result: ClosestTargets) -> Section:
             ),
         ]
     needs = table.abs().mean().rename_axis("label").reset_index(name="value")
-    heads = {
-        "Unit": moving["label"],
-        "Sum of changes": moving["value"],
-        "Proved closest": moving["proved"],
-    }
+    heads = moving[["label", "value", "proved"]].set_axis(list(taken), axis=1)
     return Section(
         "Closest targets",
         findings,
@@ -66,7 +67,7 @@ def section(result: ClosestTargets) -> Section:
             ),
             Table(
                 say("The least change that makes each unit efficient{when}", when=when),
-                pd.DataFrame(heads).join(table, rsuffix=" (change)"),
+                heads.join(table),
                 "The workbook has the targets in the data's own units.",
                 dict.fromkeys(names, "+z.1%") | {"Sum of changes": ".1%"},
             ),
