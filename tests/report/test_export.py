@@ -76,7 +76,7 @@ def test_an_extreme_score_does_not_drive_the_reported_mean():
 
 def test_save_names_what_it_cannot_do(hostile, tmp_path):
     with pytest.raises(ef.DataError, match="ending"):
-        ef.save(hostile, tmp_path / "x.pdf")
+        ef.save(hostile, tmp_path / "x.odt")
     with pytest.raises(ef.DataError, match="folder exists"):
         ef.save(hostile, tmp_path / "nowhere/x.xlsx")
 

@@ -1,12 +1,12 @@
 """The report: one HTML file that needs no network."""
 
+import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-import altair as alt
 import pandas as pd
 import vl_convert
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -18,11 +18,27 @@ from ecofrontier.data.wording import language, say, spoken
 from ecofrontier.regions.boundaries import Boundaries
 from ecofrontier.report.briefs import briefs_for
 from ecofrontier.report.charts import styled, worded
+from ecofrontier.report.methods import methods_of, pieces
+from ecofrontier.report.pictures import VEGA_LITE
+from ecofrontier.report.pictures import svg as svg
 from ecofrontier.report.section import Figure, Section, Table, number_text
 from ecofrontier.report.sections import section_for
 
 MOST_ROWS = 1000  # of one table; the workbook has the rest
-_VEGA_LITE = ".".join(alt.SCHEMA_VERSION.split(".")[:2])
+MOST_OPENING = 6  # steps on the first screen
+# Results that answer a study's questions come before those that check or refine an answer.
+_LEADING = (
+    "Efficiency",
+    "Productivity",
+    "Rating",
+    "Drivers",
+    "CompositeIndex",
+    "Coordination",
+    "Forecast",
+    "Disparity",
+    "Autocorrelation",
+    "Landcover",
+)
 
 
 @dataclass(frozen=True)
@@ -40,19 +56,52 @@ class Chapter:
         drawn = {figure.name: specification(figure) for figure in section.figures}
         return cls(name, result, section, drawn)
 
+    def file(self, figure: str) -> str:
+        return f"{self.name}_{figure}"
+
+    @property
+    def files(self) -> dict[str, dict[str, Any]]:
+        """The specifications, by the names of their files without an ending."""
+        return {self.file(name): drawn for name, drawn in self.specifications.items()}
+
+
+Findings = list[tuple[Chapter, Sequence[str]]]
+
+
+def key_findings(chapters: Sequence[Chapter]) -> tuple[Findings, Findings]:
+    """What fits on the first screen, and the other steps' findings, both in the study's order."""
+    found = [chapter for chapter in chapters if chapter.section.findings]
+    kinds = [type(chapter.result).__name__ for chapter in found]
+
+    def precedence(place: int) -> tuple[bool, bool, int]:
+        kind = kinds[place]
+        rank = _LEADING.index(kind) if kind in _LEADING else len(_LEADING)
+        return kind == "DataSummary", kind in kinds[:place], rank
+
+    opening = sorted(range(len(found)), key=precedence)[:MOST_OPENING]
+    each = 2 if len(found) <= 4 else 1
+    said = [(chapter, chapter.section.findings[:each]) for chapter in found]
+    return [said[i] for i in sorted(opening)], [s for i, s in enumerate(said) if i not in opening]
+
+
+def headings_of(chapters: Sequence[Chapter]) -> dict[str, str]:
+    titles = [chapter.section.title for chapter in chapters]
+    return {
+        chapter.name: text
+        if titles.count(text) == 1
+        else say("{title} ({name})", title=text, name=chapter.name)
+        for chapter, text in zip(chapters, titles, strict=True)
+    }
+
 
 def specification(figure: Figure) -> dict[str, Any]:
     # Validation takes longer than drawing, so it is left to the tests.
     return worded(styled(figure.chart).to_dict(validate=False))
 
 
-def svg(specification: dict[str, Any]) -> str:
-    return vl_convert.vegalite_to_svg(specification, vl_version=_VEGA_LITE, allowed_base_urls=[])
-
-
 @cache
 def chart_library() -> str:
-    return vl_convert.javascript_bundle(vl_version=_VEGA_LITE)  # type: ignore[call-arg]
+    return vl_convert.javascript_bundle(vl_version=VEGA_LITE)  # type: ignore[call-arg]
 
 
 def page(
@@ -67,13 +116,16 @@ def page(
         finalize=lambda value: value if isinstance(value, Markup) else spoken(value),
     )
     templates.tests["figure"] = lambda block: isinstance(block, Figure)
-    templates.filters |= {"laid_out": _laid_out, "setting": setting_text}
-    titles = [chapter.section.title for chapter in chapters]
-    headings = {
-        chapter.name: text
-        if titles.count(text) == 1
-        else say("{title} ({name})", title=text, name=chapter.name)
-        for chapter, text in zip(chapters, titles, strict=True)
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    templates.filters |= {"laid_out": laid_out, "pieces": pieces}
+    results, headings = {c.name: c.result for c in chapters}, headings_of(chapters)
+    methods, references = methods_of(results, headings)
+    opening, others = key_findings(chapters)
+    shapes: dict[str, int] = {}
+    charts = {
+        name: _sharing(drawn, shapes)
+        for chapter in chapters
+        for name, drawn in chapter.files.items()
     }
     return templates.get_template("report.html").render(
         title=title,
@@ -82,24 +134,33 @@ def page(
         subtitle=subtitle,
         simulated=simulated,
         chapters=chapters,
-        briefs=briefs_for({chapter.name: chapter.result for chapter in chapters}),
+        briefs=briefs_for(results),
+        opening=opening,
+        others=others,
+        methods=methods,
+        references=references,
+        charts=charts,
+        shapes=[json.loads(shape) for shape in shapes],
         headings=headings,
         library=chart_library(),
         version=__version__,
     )
 
 
-def setting_text(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return ", ".join(map(setting_text, value)) or "none"
-    if isinstance(value, Mapping):
-        return "; ".join(f"{key}: {setting_text(item)}" for key, item in value.items()) or "none"
-    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+def _sharing(part: Any, shapes: dict[str, int]) -> Any:
+    """A specification whose outlines are places in `shapes`, so that all maps hold them once."""
+    if isinstance(part, list):
+        return [_sharing(item, shapes) for item in part]
+    if not isinstance(part, dict):
+        return part
+    if part.get("type") == "Feature":
+        return part | {"geometry": shapes.setdefault(json.dumps(part["geometry"]), len(shapes))}
+    return {key: _sharing(value, shapes) for key, value in part.items()}
 
 
-def _laid_out(table: Table) -> dict[str, Any]:
+def laid_out(table: Table, most: int = MOST_ROWS) -> dict[str, Any]:
     """A table's headings, and its cells as (text, number to sort by)."""
-    frame = table.frame.head(MOST_ROWS)
+    frame = table.frame.head(most)
     headings, columns = [], []
     for heading, column in frame.items():
         numeric = column.dtype.kind in "fiu"
@@ -111,9 +172,9 @@ def _laid_out(table: Table) -> dict[str, Any]:
 def _cell(value: Any, numeric: bool, form: str | None) -> tuple[str, str | None]:
     if pd.isna(value):
         return "–", "" if numeric else None
+    if pd.api.types.is_bool(value):
+        return "yes" if value else "no", None
     if not numeric:
-        return ("yes" if value else "no") if pd.api.types.is_bool(value) else value if isinstance(
-            value, str
-        ) else str(value), None
+        return value if isinstance(value, str) else str(value), None
     key = f"{value:.9g}" if math.isfinite(value) else ""
     return format(value, form) if form else number_text(value), key

@@ -10,7 +10,7 @@ import xlsxwriter
 
 from ecofrontier.data.result import Result
 from ecofrontier.data.wording import spoken
-from ecofrontier.report.page import setting_text
+from ecofrontier.report.methods import setting_text
 
 _SHEET_ROWS = 1_048_575  # Excel's limit, less the header
 _SHEET_NAME = 31

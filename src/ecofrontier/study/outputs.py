@@ -1,6 +1,7 @@
 """The content of the files that a run writes."""
 
 import platform
+import warnings
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
@@ -9,13 +10,16 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from ecofrontier import __version__
-from ecofrontier.data.errors import counted
+from ecofrontier.data.columns import matching
+from ecofrontier.data.errors import DataWarning, counted, suggestion
 from ecofrontier.data.result import Result
 from ecofrontier.data.wording import say
 from ecofrontier.lp.progress import watcher
 from ecofrontier.report.export import saved_bytes, trained_model
-from ecofrontier.report.page import Chapter, chart_library, page, svg
+from ecofrontier.report.page import Chapter, chart_library, page
+from ecofrontier.report.pictures import drawing, font_advice
 from ecofrontier.report.spreadsheets import csv_bytes, workbook_bytes
+from ecofrontier.report.word import word_bytes
 from ecofrontier.study.study import Study
 
 _NUMERICAL_LIBRARIES = ("numpy", "pandas", "scipy", "numba", "highspy")
@@ -29,15 +33,22 @@ def study_files(
     progress.expect(len(results) + 2)
     source = PureWindowsPath(study.file)
     files: dict[str, bytes] = {}
+    for problem in unknown_names(study):
+        warnings.warn(problem, DataWarning, stacklevel=2)
+    formats = {*report.figures, *(["png"] if report.word else [])}
     # Bundling and drawing happen outside Python, so they can go on beside the writing of tables.
     with ThreadPoolExecutor(1) as beside:
         beside.submit(chart_library)
         chapters = [Chapter.of(name, result, study.boundaries) for name, result in results.items()]
-        figures = {
-            f"figures/{chapter.name}_{name}.svg": beside.submit(svg, specification)
-            for chapter in chapters
-            for name, specification in chapter.specifications.items()
-        }
+    front: dict[str, Any] = {
+        "title": report.title or say("A study of {name}", name=source.stem),
+        "subtitle": say(
+            "{rows} from {file}", rows=counted(len(study.table), "row"), file=source.name
+        ),
+        "simulated": data.simulated,
+    }
+    figures = {name: drawn for chapter in chapters for name, drawn in chapter.files.items()}
+    with drawing(figures, formats) as pictures:
         for step, result in results.items():
             files |= {f"tables/{step}_{n}.csv": csv_bytes(t) for n, t in result.tables.items()}
             if model := trained_model(result):
@@ -45,13 +56,13 @@ def study_files(
             progress.advance(1)
         files["results.xlsx"] = workbook_bytes(results, data.simulated)
         progress.advance(1)
-        files |= {name: drawn.result().encode() for name, drawn in figures.items()}
-    files["report.html"] = page(
-        chapters,
-        title=report.title or say("A study of {name}", name=source.stem),
-        subtitle=say("{rows} from {file}", rows=counted(len(study.table), "row"), file=source.name),
-        simulated=data.simulated,
-    ).encode()
+        files["report.html"] = page(chapters, **front).encode()
+    if any(formats - made.keys() for made in pictures.values()):
+        warnings.warn(font_advice(), DataWarning, stacklevel=2)
+    for name, made in pictures.items():
+        files |= {f"figures/{name}.{kind}": made[kind] for kind in report.figures if kind in made}
+    if report.word:
+        files["report.docx"] = word_bytes(chapters, pictures, **front)
     progress.advance(1)
     versions = {"ecofrontier": __version__, "python": platform.python_version()}
     return files, {
@@ -61,6 +72,19 @@ def study_files(
         "seeds": {n: r.settings["seed"] for n, r in results.items() if "seed" in r.settings},
         "steps": {name: _record(result) for name, result in results.items()},
     }
+
+
+def unknown_names(study: Study) -> list[str]:
+    """A message for each of [report]'s names and units that is for nothing in the study."""
+    plan = study.plan
+    known = [*study.table.columns, *(word for task in plan.tasks for word in task.words)]
+    known += [name for task in plan.tasks for name in task.keywords.get("subsystems") or ()]
+    return [
+        f'[report] {key}: there is no column "{name}". {suggestion(name, known)}'
+        for key in ("names", "units")
+        for name in getattr(plan.report, key)
+        if not matching(known, name) and name.partition(".")[0] not in plan.steps.keys() - {name}
+    ]
 
 
 def _record(result: Result) -> dict[str, Any]:

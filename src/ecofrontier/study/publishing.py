@@ -23,12 +23,12 @@ _STAGE = ".ecofrontier-unfinished-"
 class Destination:
     """A results folder. Making one refuses early what `publish` would refuse in the end."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, word: bool = True) -> None:
         self._folder = folder
         with _writing_to(folder):
             for stage in folder.glob(f"{_STAGE}*"):
                 self._close(stage)
-            self._require_ours(["report.html", "results.xlsx", RECORD])
+            self._require_ours(["report.html", "results.xlsx", RECORD, *["report.docx"] * word])
 
     def publish(self, files: Mapping[str, bytes], record: Mapping[str, Any]) -> None:
         hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
@@ -96,7 +96,8 @@ def _writing_to(folder: Path) -> Iterator[None]:
         name = f" ({Path(error.filename).name})" if error.filename else ""
         raise DataError(
             f"Cannot write to the folder {folder}: {error.strerror}{name}. Close any result that "
-            "is open in Excel, and check that the disk has room. Earlier results are unchanged."
+            "is open in Excel or Word, and check that the disk has room. Earlier results are "
+            "unchanged."
         ) from None
 
 

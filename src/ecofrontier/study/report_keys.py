@@ -1,5 +1,7 @@
 """[report]: how the results are presented."""
 
+from typing import Literal
+
 from ecofrontier.data.wording import Language
 from ecofrontier.study.schema import Schema
 
@@ -9,3 +11,5 @@ class ReportKeys(Schema):
     language: Language = "en"
     names: dict[str, str] = {}  # noqa: RUF012 (pydantic copies it)
     units: dict[str, str] = {}  # noqa: RUF012
+    figures: list[Literal["svg", "pdf", "png"]] = ["svg", "pdf", "png"]  # noqa: RUF012
+    word: bool = True

@@ -31,12 +31,38 @@ for (const button of document.querySelectorAll("button[data-print]")) {
   });
 }
 addEventListener("afterprint", () => delete document.body.dataset.print);
+addEventListener("beforeprint", () => {
+  document.querySelector("#findings details")?.setAttribute("open", "");
+});
+
+// The contents stand open beside a wide page, and fold away above a narrow one.
+const contents = document.querySelector("nav details");
+const wide = matchMedia("(min-width: 1100px)");
+const fold = () => { contents.open = wide.matches; };
+fold();
+wide.addEventListener("change", fold);
+const reading = new IntersectionObserver((entries) => {
+  for (const { target, isIntersecting } of entries) {
+    const link = [...contents.children].find((a) => a.getAttribute("href") === `#${target.id}`);
+    link.ariaCurrent = isIntersecting ? "location" : null;
+  }
+}, { rootMargin: "-20% 0px -79% 0px" });
+document.querySelectorAll("main > section").forEach((section) => reading.observe(section));
+contents.querySelectorAll("a").forEach((link) => link.addEventListener("click", fold));
 
 (async () => {
-  for (const holder of document.querySelectorAll(".chart")) {
-    // Between charts the page answers the reader.
+  const shapes = JSON.parse(document.getElementById("shapes").textContent);
+  const outlined = (_, part) =>
+    part?.type === "Feature" ? { ...part, geometry: shapes[part.geometry] } : part;
+  const distance = (holder) => Math.abs(holder.getBoundingClientRect().top);
+  const waiting = new Set(document.querySelectorAll(".chart"));
+  while (waiting.size) {
+    // Between charts the page answers the reader, and the next is the one nearest to them.
     await new Promise((resume) => setTimeout(resume));
-    await vegaEmbed(holder, JSON.parse(holder.textContent), { renderer: "svg", actions: false });
+    const holder = [...waiting].reduce((a, b) => (distance(b) < distance(a) ? b : a));
+    waiting.delete(holder);
+    const specification = JSON.parse(holder.textContent, outlined);
+    await vegaEmbed(holder, specification, { renderer: "svg", actions: false });
   }
   document.body.dataset.drawn = "true";
 })();
