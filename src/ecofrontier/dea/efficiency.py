@@ -14,6 +14,7 @@ from ecofrontier.data.errors import counted, require_choice
 from ecofrontier.data.panel import Panel, require_panel
 from ecofrontier.data.ranking import ranks_within
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import say
 from ecofrontier.dea.affinity import calibrated
 from ecofrontier.dea.breakdown import cost_columns, gap_columns, scale_columns, window_analysis
 from ecofrontier.dea.combinations import NAMES
@@ -230,8 +231,8 @@ def _name(model: Model) -> str:
     else:
         radial = {"crs": "Radial DEA (CCR)", "vrs": "Radial DEA (BCC)"}.get(model.rts, "Radial DEA")
         name = radial if model.measure == "radial" else NAMES[model.measure]
-        name += " with super-efficiency" if model.super_efficiency else ""
-    return f"{name}: {model.description}"
+        name = say("{name} with super-efficiency", name=name) if model.super_efficiency else name
+    return say("{name}: {description}", name=name, description=model.description)
 
 
 def _notes(panel: Panel, model: Model, plain: Scores, final: Scores) -> list[str]:
@@ -240,10 +241,22 @@ def _notes(panel: Panel, model: Model, plain: Scores, final: Scores) -> list[str
     def note(rows: np.ndarray, what: str, consequence: str) -> None:
         if rows.any():
             named = panel.keys.describe_all(rows)
-            notes.append(f"{what} in {counted(int(rows.sum()), 'row')}: {named}. {consequence}")
+            notes.append(
+                say(
+                    "{what} in {rows}: {named}. {consequence}",
+                    what=what,
+                    rows=counted(int(rows.sum()), "row"),
+                    named=named,
+                    consequence=consequence,
+                )
+            )
 
     for outcome in np.unique(plain.outcome[plain.outcome != OPTIMAL]):
-        note(plain.outcome == outcome, "There is no score", f"Reason: {REASONS[outcome]}.")
+        note(
+            plain.outcome == outcome,
+            "There is no score",
+            say("Reason: {outcome}.", outcome=REASONS[outcome]),
+        )
     note(
         (final.outcome != OPTIMAL) & (plain.outcome == OPTIMAL),
         "Super-efficiency has no solution",
@@ -251,8 +264,11 @@ def _notes(panel: Panel, model: Model, plain: Scores, final: Scores) -> list[str
     )
     note(
         final.score > EXTREME,
-        f"The super-efficiency score is extreme (above {EXTREME:g})",
-        f"It shows a lack of comparable units. Summaries count it as {EXTREME:g}.",
+        say("The super-efficiency score is extreme (above {extreme:g})", extreme=EXTREME),
+        say(
+            "It shows a lack of comparable units. Summaries count it as {extreme:g}.",
+            extreme=EXTREME,
+        ),
     )
     if model.measure in ("sbm", "nddf"):
         note(

@@ -10,6 +10,7 @@ import numpy as np
 from ecofrontier.data.columns import cells
 from ecofrontier.data.errors import DataWarning, Problems, counted, listing, require_choice
 from ecofrontier.data.panel import Panel, require_panel
+from ecofrontier.data.wording import say
 from ecofrontier.lp.problem import Flags, Floats
 
 # Every method takes a `Measure` and a `Frontier`; `efficiency` and `productivity` take any.
@@ -113,9 +114,12 @@ class Model:
 
     @property
     def description(self) -> str:
-        oriented = "non" if self.orientation == "none" else self.orientation
-        frontier = f"{self.window}-period window" if self.frontier == "window" else self.frontier
-        return f"{oriented}-oriented, {RETURNS[self.rts]} returns, {frontier} frontier"
+        oriented = f"{'non' if self.orientation == 'none' else self.orientation}-oriented"
+        frontier = f"{self.frontier} frontier"
+        if self.frontier == "window":
+            frontier = say("{count}-period window frontier", count=self.window)
+        parts = {"oriented": oriented, "rts": f"{RETURNS[self.rts]} returns", "frontier": frontier}
+        return say("{oriented}, {rts}, {frontier}", **parts)
 
 
 def choose_model(
@@ -207,8 +211,8 @@ def require_admissible(panel: Panel, model: Model) -> None:
     if not (negative & outputs).any() or not (negative & ~outputs).any():
         side = "input" if (negative & outputs).any() else "output"
         fix = (
-            f'Correct those cells, or use model="radial" with rts="vrs" and orientation="{side}", '
-            "which allows them."
+            f'Correct those cells, or use model="radial" with rts="vrs" and '
+            f'orientation="{side}", which allows them.'
         )
     fix += ' In efficiency and productivity, model="rdm" with rts="vrs" takes any negative value.'
     problems = Problems()
@@ -230,11 +234,13 @@ def warn_if_few_units(reference_size: int, model: Model) -> list[str]:
     wanted = max(inputs * outputs, 3 * (inputs + outputs))
     if reference_size >= wanted:
         return []
-    note = (
-        f"Too few units: a frontier here rests on {counted(reference_size, 'row')}, and "
-        f"{inputs + outputs} variables call for at least {wanted}. Many units will look efficient "
-        "only because nothing is comparable with them. Use fewer variables or more units"
-        + ("." if model.frontier == "global" else ', or frontier="global".')
-    )
+    note = say(
+        "Too few units: a frontier here rests on {rows}, and {variables} variables "
+        "call for at least {wanted}. Many units will look efficient only because "
+        "nothing is comparable with them. Use fewer variables or more units",
+        rows=counted(reference_size, "row"),
+        variables=inputs + outputs,
+        wanted=wanted,
+    ) + ("." if model.frontier == "global" else ', or frontier="global".')
     warnings.warn(note, DataWarning, stacklevel=3)
     return [note]

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import reduce
 from numbers import Integral, Real
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from ecofrontier.data.ahp import Comparison
 from ecofrontier.data.columns import Names, as_names, cells, find_column, numbers
 from ecofrontier.data.errors import DataError, Problems, counted, listing, require_choice
 from ecofrontier.data.panel import Panel
+from ecofrontier.data.wording import Text, say
 from ecofrontier.dea.combinations import require_meaning
 from ecofrontier.dea.model import SLACK_SUMS, TRANSLATABLE, Model, require_admissible
 from ecofrontier.dea.restrictions import Restriction, position_of, price_bounds
@@ -47,11 +50,11 @@ class Options:
         """What a method's name must add, after a comma."""
         parts = {
             ", within groups": self.group_frontiers,
-            f", {listing(as_names(self.fixed))} fixed": self.fixed,
+            say(", {names} fixed", names=listing(as_names(self.fixed))): self.fixed,
             ", weighted variables": self.weights,
             ", restricted weights": self.restrictions or self.comparisons,
         }
-        return "".join(words for words, applies in parts.items() if applies)
+        return reduce(add, (words for words, applies in parts.items() if applies), Text(str))
 
 
 def refine(panel: Panel, model: Model, options: Options, raw_slacks: bool = False) -> Model:

@@ -13,6 +13,7 @@ from ecofrontier.data.columns import Names
 from ecofrontier.data.errors import DataError, counted, listing, require_choice
 from ecofrontier.data.panel import Panel, require_panel
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import say
 from ecofrontier.dea.affinity import calibrated
 from ecofrontier.dea.evaluation import REASONS, STATUSES, Evaluator, Points, Scores
 from ecofrontier.dea.growth import cumulative_table, geometric_means
@@ -177,7 +178,8 @@ def productivity(
         "reason": words_for(outcome, _REASONS),
     }
     return Productivity(
-        name=f"{_name(chosen)}: {chosen.description}{options.description}",
+        name=say("{name}: {description}", name=_name(chosen), description=chosen.description)
+        + options.description,
         settings=chosen.settings | {"decomposition": decomposition} | options.given,
         notes=(*notes, *_notes(panel, chosen, later, indices)),
         changes=keys.table(indices | state | link, later),
@@ -196,7 +198,8 @@ def _name(model: Model) -> str:
     index = _INDICES[model.measure]
     if model.frontier == "global" and model.measure in _GLOBAL_INDICES:
         return _GLOBAL_INDICES[model.measure]
-    return index if model.frontier == "period" else f"{model.frontier.capitalize()} {index}"
+    kind = model.frontier.capitalize()
+    return index if model.frontier == "period" else say("{kind} {index}", kind=kind, index=index)
 
 
 class Distances:
@@ -255,7 +258,10 @@ class Distances:
         """The change in productivity, and the change in efficiency."""
         frontier = self._model.frontier
         pooled = frontier in _POOLED
-        others = (f"earlier_on_{frontier}", f"later_on_{frontier}")
+        others = (
+            f"earlier_on_{frontier}",
+            f"later_on_{frontier}",
+        )
         if not pooled:
             others = ("earlier_on_later", "later_on_earlier")
         before, after, *across = self._measure(rts, prefix, ("earlier", "later", *others))
@@ -313,29 +319,46 @@ def _notes(panel: Panel, model: Model, later: Integers, indices: Mapping[str, Fl
             rows = np.zeros(len(keys), bool)
             rows[later[links]] = True
             notes.append(
-                f"There is {what} for {links.sum():,} of {counted(len(later), 'change')}: "
-                f"{keys.describe_all(rows)}. Means leave them out.{advice}"
+                say(
+                    "There is {what} for {count:,} of {changes}: {rows}. Means leave them "
+                    "out.{advice}",
+                    what=what,
+                    count=links.sum(),
+                    changes=counted(len(later), "change"),
+                    rows=keys.describe_all(rows),
+                    advice=advice,
+                )
             )
     gaps = len(keys) - len(keys.units) - len(later)
     if gaps:
         notes.append(
-            f"Units skip a period in {counted(gaps, 'place')}. No change is measured across a gap, "
-            "and the cumulative index starts again after it."
+            say(
+                "Units skip a period in {places}. No change is measured across a gap, and "
+                "the cumulative index starts again after it.",
+                places=counted(gaps, "place"),
+            )
         )
     alone = [keys.units[code] for code in np.setdiff1d(keys.unit_codes, keys.unit_codes[later])]
     if alone:
         notes.append(
-            f"No change is measured for {counted(len(alone), 'unit')} without two consecutive "
-            f"periods: {listing(alone)}. Check that each is spelt the same in every period."
+            say(
+                "No change is measured for {units} without two consecutive periods: "
+                "{names}. Check that each is spelt the same in every period.",
+                units=counted(len(alone), "unit"),
+                names=listing(alone),
+            )
         )
     steps = np.diff(keys.times)
     if keys.yearly and steps.min() < steps.max():
         uneven = [
-            f"{keys.periods[i]} to {keys.periods[i + 1]}"
+            say("{a} to {b}", a=keys.periods[i], b=keys.periods[i + 1])
             for i in np.flatnonzero(steps > steps.min())
         ]
         notes.append(
-            f"The periods are unevenly spaced: in the tables, {listing(uneven)} count as one "
-            "change like any other."
+            say(
+                "The periods are unevenly spaced: in the tables, {names} count as one "
+                "change like any other.",
+                names=listing(uneven),
+            )
         )
     return notes

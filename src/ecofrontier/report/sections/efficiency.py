@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ecofrontier.data.errors import counted, listing
+from ecofrontier.data.wording import say
 from ecofrontier.dea.efficiency import EXTREME, Efficiency
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Section, Table, label_text
@@ -38,14 +39,17 @@ def section(result: Efficiency) -> Section:
         rows["mark"] = np.where(table["score"].isna() & rows["value"].notna().to_numpy(), " *", "")
         marked = rows.assign(label=rows["label"] + capped + rows["mark"])
         if table["extreme"].any():
-            caveat += f" Scores above {EXTREME:g} count as {EXTREME:g}."
+            caveat += say(
+                " In means and charts, scores above {extreme:g} count as {extreme:g}.",
+                extreme=EXTREME,
+            )
         if (rows["mark"] != "").any():
-            caveat += " Where super-efficiency has no solution (*), the plain score stands in."
+            caveat += say(" Where super-efficiency has no solution (*), the plain score stands in.")
     reading = "Higher is better, and 1 is on the frontier of best practice."
     if result.settings["super_efficiency"]:
-        reading += " Above 1, a unit could do worse and still be on the frontier."
+        reading += say(" Above 1, a unit could do worse and still be on the frontier.")
     if "meta_score" in rows:
-        reading += " Each unit is scored against its own group's frontier."
+        reading += say(" Each unit is scored against its own group's frontier.")
     return Section(
         title="Efficiency",
         findings=[
@@ -57,7 +61,7 @@ def section(result: Efficiency) -> Section:
             *_largest_room(result, room),
         ],
         blocks=[
-            *scores.trend_figure(rows, keys, "score", caveat.replace(" (*)", "")),
+            *scores.trend_figure(rows, keys, "score", caveat),
             scores.ranking_figure(marked, keys, "Score", reading + caveat),
             scores.map_of(
                 rows,
@@ -77,16 +81,20 @@ def _level(result: Efficiency, rows: pd.DataFrame) -> list[str]:
     keys = result.panel.keys
     last = scores.latest(rows, keys)
     if not last["value"].count():
-        return [f"No unit has a score{scores.in_latest(keys)}."]
+        return [say("No unit has a score{when}.", when=scores.in_latest(keys))]
     efficient = int(last["efficient"].sum())
-    sentence = (
-        f"The mean score{scores.in_latest(keys)} is {last['value'].mean():.3f}, where 1 is best "
-        f"practice, and {efficient:,} of {counted(len(last), 'unit')} "
-        f"{'is' if efficient == 1 else 'are'} efficient."
+    sentence = say(
+        "The mean score{when} is {mean:.3f}, where 1 is best practice, and "
+        "{efficient:,} of {units} {word} efficient.",
+        when=scores.in_latest(keys),
+        mean=last["value"].mean(),
+        efficient=efficient,
+        units=counted(len(last), "unit"),
+        word="is" if efficient == 1 else "are",
     )
     change = scores.since_the_start(rows, keys, "score")
     if change and result.settings["frontier"] != "global":
-        change += " The frontier moves between periods, so this does not measure progress."
+        change += say(" The frontier moves between periods, so this does not measure progress.")
     return [sentence + change]
 
 
@@ -98,8 +106,16 @@ def _groups(result: Efficiency, rows: pd.DataFrame) -> list[str]:
     if means.round(3).nunique() < 2:
         return []
     return [
-        f"By {keys.group}, the mean{scores.in_latest(keys)} is highest for {means.idxmax()} "
-        f"({means.max():.3f}) and lowest for {means.idxmin()} ({means.min():.3f})."
+        say(
+            "By {group}, the mean{when} is highest for {idxmax} ({max:.3f}) and lowest "
+            "for {idxmin} ({min:.3f}).",
+            group=keys.group,
+            when=scores.in_latest(keys),
+            idxmax=means.idxmax(),
+            max=means.max(),
+            idxmin=means.idxmin(),
+            min=means.min(),
+        )
     ]
 
 
@@ -112,10 +128,15 @@ def _gaps(result: Efficiency, rows: pd.DataFrame) -> list[str]:
     means = _gap_means(result, rows)
     finding = "Scores are against each group's own frontier, so they do not compare groups."
     if means.round(3).nunique() > 1:
-        finding += (
-            f" The mean technology gap ratio{scores.in_latest(result.panel.keys)} is highest for "
-            f"{means.idxmax()} ({means.max():.3f}) and lowest for {means.idxmin()} "
-            f"({means.min():.3f}), where 1 is the best technology of all groups."
+        finding += say(
+            " The mean technology gap ratio{when} is highest for {idxmax} ({max:.3f}) "
+            "and lowest for {idxmin} ({min:.3f}), where 1 is the best technology of all"
+            " groups.",
+            when=scores.in_latest(result.panel.keys),
+            idxmax=means.idxmax(),
+            max=means.max(),
+            idxmin=means.idxmin(),
+            min=means.min(),
         )
     return [finding]
 
@@ -125,9 +146,14 @@ def _allocation(result: Efficiency, rows: pd.DataFrame) -> list[str]:
         return []
     last = scores.latest(rows, result.panel.keys)
     return [
-        f"Mean technical efficiency{scores.in_latest(result.panel.keys)} is "
-        f"{last['technical_efficiency'].mean():.3f}, and mean allocative efficiency, which is how "
-        f"well the mix of inputs suits their prices, is {last['allocative_efficiency'].mean():.3f}."
+        say(
+            "Mean technical efficiency{when} is {mean:.3f}, and mean allocative "
+            "efficiency, which is how well the mix of inputs suits their prices, is "
+            "{mean2:.3f}.",
+            when=scores.in_latest(result.panel.keys),
+            mean=last["technical_efficiency"].mean(),
+            mean2=last["allocative_efficiency"].mean(),
+        )
     ]
 
 
@@ -137,8 +163,15 @@ def _appraisal(result: Efficiency, rows: pd.DataFrame) -> list[str]:
         return []
     cross = last["cross_efficiency"]
     return [
-        f"Judged by every unit's weights, cross-efficiency{scores.in_latest(result.panel.keys)} "
-        f"runs from {cross.min():.3f} ({cross.idxmin()}) to {cross.max():.3f} ({cross.idxmax()})."
+        say(
+            "Judged by every unit's weights, cross-efficiency{when} runs from {min:.3f}"
+            " ({idxmin}) to {max:.3f} ({idxmax}).",
+            when=scores.in_latest(result.panel.keys),
+            min=cross.min(),
+            idxmin=cross.idxmin(),
+            max=cross.max(),
+            idxmax=cross.idxmax(),
+        )
     ]
 
 
@@ -149,7 +182,11 @@ def _further_figures(result: Efficiency, rows: pd.DataFrame) -> list[Figure]:
         figures.append(
             Figure(
                 "technology_gap",
-                f"Technology gap ratio by {keys.group}{scores.in_latest(keys)}",
+                say(
+                    "Technology gap ratio by {group}{when}",
+                    group=keys.group,
+                    when=scores.in_latest(keys),
+                ),
                 charts.bars(means, "Mean technology gap ratio"),
                 "A unit's score against all groups, over its score within its own. At 1, its "
                 "group's frontier is the best of all.",
@@ -194,7 +231,7 @@ def _ranking_table(result: Efficiency, rows: pd.DataFrame, caveat: str) -> Table
         columns["Unit"] += last["mark"].reindex(units.index, fill_value="")
     if "group" in rows:
         columns["Group"] = by_unit["group"].last()
-    columns[f"Score{when}"] = last["score"]
+    columns[say("Score{when}", when=when)] = last["score"]
     if len(keys.periods) > 1:
         columns["Mean of all periods"] = units
     further = {heading: last[name] for name, heading in _FURTHER.items() if name in last}
@@ -203,12 +240,13 @@ def _ranking_table(result: Efficiency, rows: pd.DataFrame, caveat: str) -> Table
     columns["Learns most from"] = _main_peers(result).reindex(last.index[~last["efficient"]])
     frame = pd.DataFrame(columns, index=units.index).sort_values("Rank", kind="stable")
     return Table(
-        f"Every unit's rank{when}",
+        say("Every unit's rank{when}", when=when),
         frame,
         "Click a heading to sort. With increasing returns to scale a unit would gain from being "
         "larger, and with decreasing returns from being smaller. It learns most from the peer "
-        "with the greatest weight in its target." + caveat.replace("Scores", "In means, scores"),
-        {"Rank": ".0f"} | dict.fromkeys([f"Score{when}", "Mean of all periods", *further], ".3f"),
+        "with the greatest weight in its target." + caveat,
+        {"Rank": ".0f"}
+        | dict.fromkeys([say("Score{when}", when=when), "Mean of all periods", *further], ".3f"),
     )
 
 
@@ -219,7 +257,10 @@ def _main_peers(result: Efficiency) -> pd.Series:
     main = peers.sort_values("weight", kind="stable").drop_duplicates(keys.unit, keep="last")
     names = main["peer"].map(label_text)
     if keys.period is not None:
-        names = names + " in " + main["peer_period"].map(label_text)
+        names = names.combine(
+            main["peer_period"].map(label_text),
+            lambda a, b: say("{unit} in {period}", unit=a, period=b),
+        )
     return names.set_axis(main[keys.unit].map(label_text))
 
 
@@ -244,11 +285,18 @@ def _largest_room(result: Efficiency, room: pd.DataFrame) -> list[str]:
     if changes.empty:
         return []
     moves = [
-        f"total {name} would {'rise' if change > 0 else 'fall'} by {abs(change):.1%}"
+        say(
+            "total {name} would {word} by {change:.1%}",
+            name=name,
+            word="rise" if change > 0 else "fall",
+            change=abs(change),
+        )
         for name, change in changes.head(3).items()
     ]
     when = scores.in_latest(result.panel.keys)
-    return [f"If every unit had reached its target{when}, {listing(moves)}."]
+    return [
+        say("If every unit had reached its target{when}, {names}.", when=when, names=listing(moves))
+    ]
 
 
 def _room_blocks(result: Efficiency, room: pd.DataFrame) -> list[Figure | Table]:
@@ -263,13 +311,13 @@ def _room_blocks(result: Efficiency, room: pd.DataFrame) -> list[Figure | Table]
     return [
         Figure(
             "room",
-            f"Room for improvement by indicator{when}",
+            say("Room for improvement by indicator{when}", when=when),
             charts.bars(sizes, "Share of the actual total", ".1%"),
             "How much each total would change if every unit moved to its target on the frontier. "
             "Large units count for more.",
         ),
         Table(
-            f"Totals and targets{when}",
+            say("Totals and targets{when}", when=when),
             table,
             "In the data's own units. The workbook has each unit's targets.",
             {"Change": "+.1%"},

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ecofrontier.data.errors import counted
+from ecofrontier.data.wording import say
 from ecofrontier.dea.productivity import Productivity
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Map, Section, Table, label_text
@@ -56,15 +57,20 @@ def section(result: Productivity) -> Section:
                 "sources",
                 "The sources of productivity change",
                 charts.bars(
-                    sources, f"Mean change per {per}", "+.3f" if scale.additive else "+.2%"
+                    sources,
+                    say("Mean change per {per}", per=per),
+                    "+.3f" if scale.additive else "+.2%",
                 ),
-                f"Productivity is efficiency change (catching up with the frontier) {times} "
-                "technical change (the frontier's own movement). Efficiency change is in turn pure "
-                f"efficiency change {times} scale change.",
+                say(
+                    "Productivity is efficiency change (catching up with the frontier) {times} "
+                    "technical change (the frontier's own movement). Efficiency change is in "
+                    "turn pure efficiency change {times} scale change.",
+                    times=times,
+                ),
             ),
             Map(
                 "map",
-                f"Mean change in productivity per {per}, by region",
+                say("Mean change in productivity per {per}, by region", per=per),
                 _rates_by(changes.dropna(subset="tfp"), "label", scale)
                 .reset_index(name="value")
                 .assign(period=""),
@@ -75,7 +81,9 @@ def section(result: Productivity) -> Section:
             ),
             _means_table("Change in each period", periods, "label", "Period", scale),
             *(
-                _means_table(f"Mean change by {keys.group}", g, keys.group, "Group", scale)
+                _means_table(
+                    say("Mean change by {group}", group=keys.group), g, keys.group, "Group", scale
+                )
                 for g in groups
             ),
             _means_table("Mean change of each unit", units, keys.unit, "Unit", scale),
@@ -116,45 +124,69 @@ def _findings(result: Productivity, changes: pd.DataFrame, per: str, scale: _Sca
     keys, known = result.panel.keys, changes.dropna(subset="tfp")
     if 2 * len(known) < len(changes):
         return [
-            f"Only {len(known):,} of {counted(len(changes), 'change')} have a value with this "
-            "model and frontier, which is too few to state a trend."
+            say(
+                "Only {count:,} of {changes} have a value with this model and frontier, "
+                "which is too few to state a trend.",
+                count=len(known),
+                changes=counted(len(changes), "change"),
+            )
         ]
     periods, rates = scores.period_labels(keys), _rates(known, scale)
     size = format(abs(rates["tfp"]), scale.number[1:])
-    moved = f"{'rose' if rates['tfp'] > 0 else 'fell'} by {size} a {per}"
-    trend = (
-        f"{'Green productivity' if result.panel.bads else 'Productivity'} "
-        f"{moved if abs(rates['tfp']) >= 0.0005 else 'was unchanged'} on average from "
-        f"{periods[known['code'].min() - 1]} to {periods[known['code'].max()]}"
+    moved = say(
+        "{word} by {size} a {per}", word="rose" if rates["tfp"] > 0 else "fell", size=size, per=per
+    )
+    trend = say(
+        "{subject} {moved} on average from {first} to {last}",
+        subject="Green productivity" if result.panel.bads else "Productivity",
+        moved=moved if abs(rates["tfp"]) >= 0.0005 else "was unchanged",
+        first=periods[known["code"].min() - 1],
+        last=periods[known["code"].max()],
     )
     trend += ", by the Luenberger indicator" * scale.additive
     trend += ", against each group's own frontier" * ("meta_tfp" in result.changes)
     if len(known) < len(changes):
-        trend += f", in the {len(known):,} of {len(changes):,} changes that have a value"
+        trend += say(
+            ", in the {count:,} of {all:,} changes that have a value",
+            count=len(known),
+            all=len(changes),
+        )
     trend += "."
     if known["technical_change"].notna().all():
-        trend += (
-            f" The frontier's movement contributed {rates['technical_change']:{scale.number}} and "
-            f"catching up with it {rates['efficiency_change']:{scale.number}}."
+        trend += say(
+            " The frontier's movement contributed {frontier} and catching up with it {catching}.",
+            frontier=format(rates["technical_change"], scale.number),
+            catching=format(rates["efficiency_change"], scale.number),
         )
     covered = known.groupby("label")["tfp"].transform("size")
     units = _rates_by(known[2 * covered >= covered.max()], "label", scale)
     which = " that have enough changes" if len(units) < len(keys.units) else ""
     findings = [
         trend,
-        f"Productivity rose in {int((units > 1e-9).sum()):,} of the {counted(len(units), 'unit')}"
-        f"{which}. Mean change a {per} {_range(units, scale)}.",
+        say(
+            "Productivity rose in {count:,} of the {units}{which}. Mean change a {per} {scale}.",
+            count=int((units > 1e-09).sum()),
+            units=counted(len(units), "unit"),
+            which=which,
+            per=per,
+            scale=_range(units, scale),
+        ),
     ]
     if "group" in known and known["group"].nunique() > 1:
         groups = _rates_by(known, "group", scale)
-        findings.append(f"By {keys.group}, it {_range(groups, scale)}.")
+        findings.append(
+            say("By {group}, it {scale}.", group=keys.group, scale=_range(groups, scale))
+        )
     return findings
 
 
 def _range(rates: pd.Series, scale: _Scale) -> str:
-    return (
-        f"runs from {rates.min():{scale.number}} ({rates.idxmin()}) to "
-        f"{rates.max():{scale.number}} ({rates.idxmax()})"
+    return say(
+        "runs from {low} ({lowest}) to {high} ({highest})",
+        low=format(rates.min(), scale.number),
+        lowest=rates.idxmin(),
+        high=format(rates.max(), scale.number),
+        highest=rates.idxmax(),
     )
 
 
@@ -165,7 +197,12 @@ def _cumulative_figure(result: Productivity, by_period: pd.DataFrame, scale: _Sc
     start = int(scale.level(1))
     levels = scale.level(means.cumprod(skipna=False)).rename(columns=_PARTS).rename_axis("period")
     long = levels.reset_index().melt("period", var_name="series")
-    chart = charts.trends(long, periods, f"Level ({periods[0]} = {start})", _PARTS["tfp"])
+    chart = charts.trends(
+        long,
+        periods,
+        say("Level ({periods} = {start})", periods=periods[0], start=start),
+        _PARTS["tfp"],
+    )
     return Figure(
         "cumulative",
         "Productivity and its parts over time",
