@@ -266,3 +266,74 @@ def test_units_levels_do_not_move_rho_when_rows_are_missing():
         for scores in (y, y + levels)
     )
     np.testing.assert_allclose(a["estimate"], b["estimate"], atol=1e-6)
+
+
+def lone_panel(rule):
+    table = simulate_province(years=5)
+    table["odd"] = rule(table, sorted(table["city"].unique()))
+    roles = {"unit": "city", "period": "year", "inputs": ["capital", "labour"], "outputs": ["gdp"]}
+    return ef.Panel(table, **roles)
+
+
+def bare(result):
+    rows = result.coefficients.dropna(subset="estimate")
+    rows = rows[rows[["std_error", "lower", "upper", "p_value"]].isna().all(axis=1)]
+    return set(zip(rows["method"], rows["term"], strict=True))
+
+
+def test_a_dummy_for_one_unit_gets_no_error_and_a_reason():
+    panel = lone_panel(lambda table, names: 1 * (table["city"] == names[3]))
+    result = ef.drivers(panel, factors=["research", "odd"], replications=100, model="sbm")
+    assert bare(result) == {("tobit", "odd")}
+    assert "truncated" not in set(result.fits["method"])
+    assert sum("single unit decides" in note for note in result.notes) == 2
+    assert not set("*(") & set(result.table.set_index("Factor").loc["odd", "Tobit"])
+    assert "odd" not in "".join(section_for(result).findings)
+
+
+def test_a_baseline_category_of_one_unit_leaves_its_contrasts_without_errors():
+    panel = known_truth(60, 0)
+    frame = panel.frame.assign(kind=np.where(np.arange(60) % 2, "b", "c"))
+    frame.loc[frame["score"].idxmin(), "kind"] = "a"
+    result = ef.drivers(panel.with_frame(frame), factors=["z", "kind"], replications=100)
+    terms = ["kind: b (against a)", "kind: c (against a)"]
+    assert bare(result) == {(method, term) for method in ("truncated", "tobit") for term in terms}
+
+
+@pytest.mark.parametrize("adopters", [1, 8])
+def test_a_policy_that_one_unit_adopts_has_no_error_within_units(adopters):
+    panel = lone_panel(
+        lambda table, names: (
+            1
+            * (
+                table["city"].isin(names[3 : 3 + adopters])
+                & (table["year"] > table["year"].median())
+            )
+        )
+    )
+    names = list(panel.keys.units)
+    chain = pd.DataFrame({"from": names[:-1], "to": names[1:]})
+    result = ef.drivers(
+        panel,
+        factors=["research", "odd"],
+        replications=100,
+        model="sbm",
+        spatial="durbin",
+        regions=chain,
+    )
+    lone = {("tobit", "odd"), ("fixed_effects", "odd"), ("durbin", "odd"), ("durbin", "W × odd")}
+    assert bare(result) == (lone if adopters == 1 else set())
+    assert result.effects["p_value"].isna().sum() == (3 if adopters == 1 else 0)
+    assert result.spatial_tests.empty == (adopters == 1)
+
+
+def test_a_factor_that_the_scores_are_computed_from_gets_a_note():
+    for factors, count in ((["z"], 0), (["z", "x"], 1)):
+        notes = ef.drivers(known_truth(60, 0), factors=factors, replications=100).notes
+        assert sum("scores are computed from x," in note for note in notes) == count
+
+
+@pytest.mark.parametrize("seed", [-1, 0.5])
+def test_an_unusable_seed_is_refused(seed):
+    with pytest.raises(ef.DataError, match="seed cannot be"):
+        ef.drivers(known_truth(30, 0), factors="z", seed=seed)

@@ -191,3 +191,10 @@ def test_a_study_maps_the_clusters_of_another_steps_scores(tmp_path):
     names = [figure.name for figure in section_for(result).figures]
     assert names == ["trend", "scatter", "map", "ellipse", "path"]
     assert "not significant" in svg(ef.plot(result, figure="map").to_dict())
+
+
+def test_a_negative_seed_is_refused():
+    rows = pd.DataFrame({"city": list("ABCD"), "gdp": [1, 2, 3, 4]})
+    chain = pd.DataFrame({"from": list("ABC"), "to": list("BCD")})
+    with pytest.raises(ef.DataError, match="seed cannot be -1"):
+        ef.autocorrelation(rows, unit="city", value="gdp", regions=chain, seed=-1)

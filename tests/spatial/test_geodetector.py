@@ -75,3 +75,9 @@ def test_row_order_moves_no_p_value_when_scores_tie():
     frame = pd.DataFrame({"y": random.uniform(0.5, 1.5, 40).clip(max=1), "z": random.random(40)})
     a, b = (ef.geodetector(f, y="y", factors="z").factors for f in (frame, frame[::-1]))
     pd.testing.assert_frame_equal(a, b)
+
+
+def test_a_negative_seed_is_refused():
+    rows = pd.DataFrame({"score": range(8), "coast": list("nnnnyyyy")})
+    with pytest.raises(ef.DataError, match="seed cannot be -1"):
+        ef.geodetector(rows, y="score", factors="coast", seed=-1)

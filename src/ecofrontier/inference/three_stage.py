@@ -20,6 +20,7 @@ from ecofrontier.data.errors import (
 )
 from ecofrontier.data.panel import Panel
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import say
 from ecofrontier.dea.efficiency import Efficiency, efficiency
 from ecofrontier.dea.model import (
     Disposability,
@@ -164,7 +165,7 @@ def three_stage(
     ]
     notes = _notes(variables, regressions, bool(changed), p_value, used, estimator == "auto")
     return ThreeStage(
-        name=f"Three-stage DEA, with {FORMS[applied]}. {first.name}",
+        name=say("Three-stage DEA, with {form}. {dea}", form=FORMS[applied], dea=first.name),
         settings={
             "environment": tuple(columns),
             "adjustment": adjustment,
@@ -176,7 +177,7 @@ def three_stage(
         notes=(
             *notes,
             *first.notes,
-            *(f"Adjusted: {n}" for n in third.notes if n not in first.notes),
+            *(say("Adjusted: {note}", note=n) for n in third.notes if n not in first.notes),
         ),
         scores=_scores_table(first, third),
         regressions=_frontier_table(regressions, list(columns)),
@@ -268,26 +269,42 @@ def _notes(
     estimator: str,
     by_default: bool,
 ) -> list[str]:
-    notes = []
+    notes: list[str] = []
     if regressions and p_value >= LEVEL:
         outcome = (
             "The adjustment that you named may only add error to the scores."
             if changed
             else 'Nothing was adjusted. To adjust anyway, name a form, as in adjustment="fried".'
         )
-        notes.append(f"The environment is not significant (p = {p_value:.3f}). {outcome}")
+        notes.append(
+            say(
+                "The environment is not significant (p = {p:.3f}). {outcome}",
+                p=p_value,
+                outcome=outcome,
+            )
+        )
     if skipped := [name for name in variables if name not in regressions]:
-        notes.append(f"No row has any slack in {listing(skipped)}, so there was nothing to adjust.")
+        notes.append(
+            say(
+                "No row has any slack in {names}, so there was nothing to adjust.",
+                names=listing(skipped),
+            )
+        )
     statuses = {name: r.frontier.status for name, r in regressions.items() if r.frontier}
     for status, meaning in MEANINGS.items():
         names = [name for name, found in statuses.items() if found == status != "converged"]
         if names:
-            notes.append(f"Stage two for {listing(names)}. {meaning}")
+            notes.append(
+                say("Stage two for {names}. {meaning}", names=listing(names), meaning=meaning)
+            )
     flat = [name for name, each in regressions.items() if not each.burden(True)[0].any()]
     if changed and estimator == "frontier" and flat:
         notes.append(
-            f"The frontier for {listing(flat)} rests on rows without slack and is flat, so it "
-            'adjusts nothing. estimator="least-squares" uses all rows.'
+            say(
+                "The frontier for {names} rests on rows without slack and is flat, so it "
+                'adjusts nothing. estimator="least-squares" uses all rows.',
+                names=listing(flat),
+            )
         )
     if changed and estimator == "least-squares" and by_default:
         notes.append(

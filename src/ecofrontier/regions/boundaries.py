@@ -12,6 +12,7 @@ import pandas as pd
 
 from ecofrontier.data.columns import find_column
 from ecofrontier.data.errors import DataError, counted, listing
+from ecofrontier.data.wording import say
 from ecofrontier.lp.problem import Floats
 from ecofrontier.preparation.joining import as_text, require_settled
 from ecofrontier.regions.files import read_shapes
@@ -72,17 +73,27 @@ def read_boundaries(source: RegionSource, unit: str) -> Boundaries:
     if unit == table.index.name and unit not in table:
         table = table.reset_index()
     label = find_column(table.drop(columns=table.geometry.name), unit, "The boundaries")
-    table, notes = table.reset_index(drop=True), []
+    table = table.reset_index(drop=True)
+    notes: list[str] = []
     unnamed = table[label].isna() | (table[label] == "")
     if unnamed.any():
-        notes.append(f"{counted(int(unnamed.sum()), 'shape')} without a {label} are left out.")
+        notes.append(
+            say(
+                "Left out, for want of a {column}: {shapes}.",
+                shapes=counted(int(unnamed.sum()), "shape"),
+                column=label,
+            )
+        )
     table = table[~unnamed]
     names = as_text(table[label])
     shapes = table.geometry.force_2d().set_axis(pd.Index(names, name=None))
     invalid = ~shapes.is_valid & shapes.notna()
     if invalid.any():
         notes.append(
-            f"Invalid polygons were repaired: {listing(shapes.index[invalid].unique(), 12)}."
+            say(
+                "Invalid polygons were repaired: {names}.",
+                names=listing(shapes.index[invalid].unique(), 12),
+            )
         )
         shapes[invalid] = shapely.make_valid(
             shapes[invalid].to_numpy(), method="structure", keep_collapsed=False
@@ -92,10 +103,21 @@ def read_boundaries(source: RegionSource, unit: str) -> Boundaries:
     for name in repeated:
         merged[name] = shapely.union_all(shapes[name].to_numpy())
     if len(repeated):
-        notes.append(f"Shapes that share a {label} were merged: {listing(repeated, 12)}.")
+        notes.append(
+            say(
+                "Shapes that share a {column} were merged: {names}.",
+                column=label,
+                names=listing(repeated, 12),
+            )
+        )
     flat = ~(shapely.area(merged.to_numpy()) > 0)
     if flat.all():
         raise DataError("The boundaries hold no polygons. Points and lines have no area.")
     if flat.any():
-        notes.append(f"These have no area and are left out: {listing(merged.index[flat], 12)}.")
+        notes.append(
+            say(
+                "These have no area and are left out: {names}.",
+                names=listing(merged.index[flat], 12),
+            )
+        )
     return Boundaries(merged[~flat], table[label][~names.duplicated()].array[~flat], tuple(notes))

@@ -15,6 +15,7 @@ from ecofrontier.data.columns import matching, numbers
 from ecofrontier.data.errors import DataError, counted, listing
 from ecofrontier.data.extras import require_extra
 from ecofrontier.data.reading import read_table
+from ecofrontier.data.wording import say
 from ecofrontier.lp.problem import Flags, Floats, Integers
 from ecofrontier.preparation.joining import as_text, require_settled
 from ecofrontier.regions.boundaries import Boundaries, RegionSource, read_boundaries
@@ -234,5 +235,9 @@ def _require_all(names: list[str], given: pd.Index, islands: bool = False) -> tu
             f"The regions lack {counted(len(absent), 'unit')}: {listing(absent, 12)}.{others} Add "
             "them, map their names, or filter those units out."
         )
-    note = f"{counted(len(unused), 'region')} without data play no part: {listing(unused)}."
+    note = say(
+        "Left out, for want of data: {regions} ({names}).",
+        regions=counted(len(unused), "region"),
+        names=listing(unused),
+    )
     return (note,) if unused else ()

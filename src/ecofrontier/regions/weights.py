@@ -12,6 +12,7 @@ from scipy import sparse
 from ecofrontier.data.columns import cells, find_column, numbers
 from ecofrontier.data.errors import DataError, counted, listing, require_choice
 from ecofrontier.data.keys import Keys
+from ecofrontier.data.wording import say
 from ecofrontier.lp.problem import Flags, Floats, Integers
 from ecofrontier.regions.boundaries import RegionSource
 from ecofrontier.regions.graph import Regions, gravity, locate
@@ -19,6 +20,12 @@ from ecofrontier.regions.graph import Regions, gravity, locate
 Kind = Literal["queen", "rook", "nearest", "distance", "gravity"]
 Islands = Literal["keep", "nearest"]
 _NEAREST = 4
+_DESCRIPTIONS = {
+    "queen": "queen contiguity",
+    "rook": "rook contiguity",
+    "distance": "inverse distance",
+    "gravity": "gravity",
+}
 _OPTIONS = {
     "neighbours": ("nearest", "gravity"),
     "within": ("distance",),
@@ -52,13 +59,13 @@ class Weights:
 
     @property
     def description(self) -> str:
-        limit = f" up to {self.within:g}" if self.within else ""
-        strongest = f", the {self.neighbours} strongest ties" if self.neighbours else ""
-        return {
-            "nearest": f"the {self.neighbours or _NEAREST} nearest neighbours",
-            "distance": f"inverse distance{limit}",
-            "gravity": f"gravity{strongest}",
-        }.get(self.kind, f"{self.kind} contiguity")
+        if self.kind == "nearest":
+            return say("the {count} nearest neighbours", count=self.neighbours or _NEAREST)
+        if self.within:
+            return say("inverse distance up to {limit:g}", limit=self.within)
+        if self.neighbours:
+            return say("gravity, the {count} strongest ties", count=self.neighbours)
+        return _DESCRIPTIONS[self.kind]
 
     def blocks(self, keys: Keys, usable: Flags) -> Iterator[Block]:
         """The weights among the `usable` rows of each period."""
@@ -91,9 +98,15 @@ class Weights:
         names = sorted({self.regions.names[u] for b in blocks for u in b.units[b.islands]})
         rule = "Each is tied to its nearest region."
         if self.islands == "keep":
-            rule = f'{fate} islands = "nearest" gives each a tie.'
+            rule = fate + say(' islands = "nearest" gives each a tie.')
         when = " in one period or more" * (len(blocks) > 1)
-        note = f"No neighbour{when} for {counted(len(names), 'unit')}: {listing(names, 20)}. {rule}"
+        note = say(
+            "No neighbour{when} for {units}: {names}. {rule}",
+            when=when,
+            units=counted(len(names), "unit"),
+            names=listing(names, 20),
+            rule=rule,
+        )
         return [*self.regions.notes, *([note] if names else [])]
 
     def _ties(self, units: Integers) -> Any:

@@ -1,14 +1,12 @@
 """Coefficients as journals print them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from ecofrontier.data.wording import say
+from ecofrontier.inference.significance import stars
 from ecofrontier.report.section import number_text
-
-STARS = "Stars mark p below 0.01 (***), 0.05 (**) and 0.1 (*)."
-
-
-def stars(p_value: float) -> str:
-    return "*" * sum(bool(p_value < level) for level in (0.1, 0.05, 0.01))
 
 
 def coefficient_text(estimate: float, error: float, p_value: float) -> str:
@@ -19,6 +17,13 @@ def coefficient_text(estimate: float, error: float, p_value: float) -> str:
     """
     bracket = "" if np.isnan(error) else f" ({number_text(float(f'{error:.3g}'))})"
     return f"{number_text(estimate)}{stars(p_value)}{bracket}"
+
+
+def both(clauses: Sequence[str]) -> str:
+    """Two clauses as one, or the only one, or nothing."""
+    if len(clauses) == 2:
+        return say("{first}, and {second}", first=clauses[0], second=clauses[1])
+    return clauses[0] if clauses else ""
 
 
 def p_text(p_value: float) -> str:

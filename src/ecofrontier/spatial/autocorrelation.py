@@ -13,6 +13,8 @@ from ecofrontier.data.columns import find_column, numbers
 from ecofrontier.data.errors import DataError, counted, listing, require_choice
 from ecofrontier.data.keys import Keys, labelled
 from ecofrontier.data.result import Result
+from ecofrontier.data.seeds import require_seed
+from ecofrontier.data.wording import say
 from ecofrontier.lp.problem import Flags, Floats, Integers
 from ecofrontier.regions.boundaries import Boundaries, RegionSource
 from ecofrontier.regions.weights import Block, Islands, Kind, choose_weights
@@ -76,6 +78,7 @@ def autocorrelation(
     value = find_column(frame, value, "value")
     values = numbers(frame, value, keys.describe, gaps=True)
     require_choice("correction", correction, get_args(Correction))
+    require_seed(seed)
     if not 99 <= permutations <= MOST_PERMUTATIONS:
         raise DataError(
             f"permutations must be from 99 to {MOST_PERMUTATIONS:,}, not {permutations}."
@@ -87,7 +90,11 @@ def autocorrelation(
     testable = (by_period.count() >= FEWEST_UNITS) & (by_period.max() > by_period.min())
     blocks = list(chosen.blocks(keys, known & testable.to_numpy()[keys.period_codes]))
     blocks = [block for block in blocks if block.matrix.nnz]
-    needs = f"at least {FEWEST_UNITS} units, some of them neighbours, among which {value} varies"
+    needs = say(
+        "at least {count} units, some of them neighbours, among which {value} varies",
+        count=FEWEST_UNITS,
+        value=value,
+    )
     if not blocks:
         raise DataError(f"Moran's I needs {needs}.")
     checks_passed()
@@ -97,11 +104,21 @@ def autocorrelation(
     notes = chosen.notes(blocks)
     if not known.all():
         notes.append(
-            f"Left out, since {value} is missing: {counted(int((~known).sum()), 'row')} "
-            f"({keys.describe_all(~known)})."
+            say(
+                "Left out, since {value} is missing: {rows} ({named}).",
+                value=value,
+                rows=counted(int((~known).sum()), "row"),
+                named=keys.describe_all(~known),
+            )
         )
     if not tested.all():
-        notes.append(f"No Moran's I for {listing(keys.periods[~tested])}. It needs {needs}.")
+        notes.append(
+            say(
+                "No Moran's I for {periods}. It needs {needs}.",
+                periods=listing(keys.periods[~tested]),
+                needs=needs,
+            )
+        )
     if len(blocks) > 1:
         notes.append("The units differ between periods, which by itself can move I and the centre.")
     centres = _centres(values, keys, chosen.regions.lonlat)
@@ -109,7 +126,7 @@ def autocorrelation(
         notes.append("No centre of gravity: it needs positions, and values that are not negative.")
     alone = np.sort(np.concatenate([block.rows[:, block.islands].ravel() for block in blocks]))
     return Autocorrelation(
-        name=f"Moran's I of {value} ({chosen.description})",
+        name=say("Moran's I of {value} ({weights})", value=value, weights=chosen.description),
         settings={"value": value, **options, "correction": correction}
         | {"permutations": permutations, "seed": seed},
         notes=tuple(notes),

@@ -14,6 +14,8 @@ from ecofrontier.data.columns import Names, as_names, cells, find_column, number
 from ecofrontier.data.errors import DataError, Problems, listing, require_choice
 from ecofrontier.data.keys import Keys
 from ecofrontier.data.result import Result
+from ecofrontier.data.seeds import require_seed
+from ecofrontier.data.wording import say
 from ecofrontier.lp.problem import Floats, Integers
 from ecofrontier.preparation.joining import as_text
 from ecofrontier.spatial import detectors
@@ -74,6 +76,7 @@ def geodetector(
         require_choice("methods", method, get_args(Cut))
     if not (methods and classes and all(2 <= count <= 20 for count in classes)):
         raise DataError("Give at least one of methods, and classes from 2 to 20.")
+    require_seed(seed)
     if not 19 <= permutations <= MOST_PERMUTATIONS:
         raise DataError(
             f"permutations must be from 19 to {MOST_PERMUTATIONS:,}, not {permutations}."
@@ -82,7 +85,7 @@ def geodetector(
         code: np.flatnonzero(keys.period_codes == code) for code in range(len(keys.periods))
     }
     usable = {c: r for c, r in sections.items() if len(r) >= FEWEST_ROWS and np.ptp(values[r]) > 0}
-    needs = f"at least {FEWEST_ROWS} rows, and {y} must vary among them"
+    needs = say("at least {count} rows, and {y} must vary among them", count=FEWEST_ROWS, y=y)
     if not usable:
         raise DataError(f"The geodetector needs {needs}{' in a period' * (period is not None)}.")
     checks_passed()
@@ -101,9 +104,12 @@ def geodetector(
                 table.insert(0, keys.period, keys.periods[code])
             parts[name].append(table)
     skipped = [keys.periods[code] for code in sections if code not in usable]
+    left_out = say(
+        "Left out: {periods}. A period needs {needs}.", periods=listing(skipped), needs=needs
+    )
     tables: dict[str, Any] = {name: pd.concat(parts[name], ignore_index=True) for name in _TABLES}
     return Geodetector(
-        name=f"Geodetector of {y}",
+        name=say("Geodetector of {y}", y=y),
         settings={
             "y": y,
             "factors": tuple(columns),
@@ -111,7 +117,7 @@ def geodetector(
             "methods": tuple(methods),
         }
         | {"classes": tuple(classes), "permutations": permutations, "seed": seed},
-        notes=(f"Left out: {listing(skipped)}. A period needs {needs}.",) if skipped else (),
+        notes=(left_out,) if skipped else (),
         keys=keys,
         **tables,
     )

@@ -14,6 +14,7 @@ from ecofrontier.data.keys import Keys, labelled
 from ecofrontier.data.panel import Panel
 from ecofrontier.data.ranking import ranks_within
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import say
 from ecofrontier.dea.efficiency import EXTREME
 from ecofrontier.dea.evaluation import REASONS, STATUSES, Evaluator, Points, Scores
 from ecofrontier.dea.model import (
@@ -117,8 +118,12 @@ def spatial_efficiency(
     replaced = ~np.isnan(summary) & (final.score != summary)
     if replaced.any():
         notes.append(
-            f"Super-efficiency is extreme or has no solution in {replaced.sum():,} of the rows. "
-            f"There summary_score and change use {EXTREME:g} or the plain score."
+            say(
+                "Super-efficiency is extreme or has no solution in {count:,} of the rows. There "
+                "summary_score and change use {limit:g} or the plain score.",
+                count=int(replaced.sum()),
+                limit=EXTREME,
+            )
         )
     columns = {
         "score": final.score,
@@ -134,7 +139,12 @@ def spatial_efficiency(
     links = {"neighbour": keys.units.take(other), "order": order + 1, "pull": pull}
     links |= {"distance": distance, "mass": mass[unit], "neighbour_mass": mass[other]}
     return SpatialEfficiency(
-        name=f"Spatial DEA ({model}, {neighbours} neighbours): {chosen.description}",
+        name=say(
+            "Spatial DEA ({model}, {count} neighbours): {description}",
+            model={"sbm": "SBM", "ddf": "DDF"}.get(model, model),
+            count=neighbours,
+            description=chosen.description,
+        ),
         settings=chosen.settings
         | {"factors": tuple(sizes), "neighbours": neighbours, "classes": classes},
         notes=tuple(notes),

@@ -14,6 +14,7 @@ from ecofrontier.data.columns import Names, as_names, require_table
 from ecofrontier.data.errors import DataError, DataWarning, Problems, counted, require_choice
 from ecofrontier.data.keys import Keys
 from ecofrontier.data.result import Result
+from ecofrontier.data.wording import say
 from ecofrontier.lp.problem import Floats
 from ecofrontier.stochastic.fitting import MEANINGS, Fit, Status, fit_frontier
 from ecofrontier.stochastic.terms import INTERCEPT, design, fits_exactly, read_columns, translog
@@ -135,8 +136,11 @@ def sfa(
     if form == "as-given" and np.abs(values).max() > _LARGEST_LOGARITHM:
         form = "levels"
         notes.append(
-            f"{name} is too large to be a logarithm, so the frontier is linear in levels. For the "
-            'usual frontier in logarithms, use form="cobb-douglas".'
+            say(
+                "{name} is too large to be a logarithm, so the frontier is linear in levels. "
+                'For the usual frontier in logarithms, use form="cobb-douglas".',
+                name=name,
+            )
         )
     score = _in_levels(values, fit.inefficiency, cost) if form == "levels" else fit.efficiency
     columns = {
@@ -217,17 +221,20 @@ def _in_levels(y: Floats, inefficiency: Floats, cost: bool) -> Floats:
 
 
 def _notes(fit: Fit) -> list[str]:
-    weak = []
+    weak: list[str] = []
     if fit.lr_p_value > 0.05 and fit.inefficiency.any():
         weak.append(
-            f"The likelihood-ratio test finds no inefficiency (p = {fit.lr_p_value:.3f}): the "
-            "differences between scores may be noise."
+            say(
+                "The likelihood-ratio test finds no inefficiency (p = {p:.3f}): the differences "
+                "between scores may be noise.",
+                p=fit.lr_p_value,
+            )
         )
     if fit.status == "converged":
         return weak
     note = MEANINGS[fit.status]
     if not fit.inefficiency.any():
-        note += " Every score is 1, which does not show that the units are efficient."
+        note += say(" Every score is 1, which does not show that the units are efficient.")
     warnings.warn(note, DataWarning, stacklevel=3)
     return [note, *weak]
 
@@ -238,4 +245,10 @@ def _name(kind: str, distribution: str, form: str, inefficiency: str, explained:
         "constant": ", constant for each unit",
         "decay": " that changes at a common rate (Battese-Coelli 1992)",
     }.get(inefficiency, " with determinants (Battese-Coelli 1995)" * explained)
-    return f"Stochastic {kind} frontier: {shape}{distribution} inefficiency{panel}"
+    return say(
+        "{frontier}: {shape}{distribution} inefficiency{panel}",
+        frontier="Stochastic cost frontier" if kind == "cost" else "Stochastic production frontier",
+        shape=shape,
+        distribution=distribution,
+        panel=panel,
+    )

@@ -12,6 +12,8 @@ from ecofrontier.data.errors import DataError, Problems, counted, require_choice
 from ecofrontier.data.panel import Panel
 from ecofrontier.data.ranking import ranks_within
 from ecofrontier.data.result import Result
+from ecofrontier.data.seeds import require_seed
+from ecofrontier.data.wording import say
 from ecofrontier.dea.evaluation import REASONS, STATUSES, Evaluator, Points
 from ecofrontier.dea.model import (
     Disposability,
@@ -158,7 +160,12 @@ def bootstrap(
     settings = {"method": method, "replications": replications, "level": level}
     settings |= {"subsample": size, "productivity": with_indices, "seed": seed}
     return Bootstrap(
-        name=f"{how} of {_MEASURES[model]}: {chosen.description}",
+        name=say(
+            "{how} of {measure}: {model}",
+            how=how,
+            measure=_MEASURES[model],
+            model=chosen.description,
+        ),
         settings=chosen.settings | settings,
         notes=(*notes, *_notes(panel, chosen, smoothed, isolated, np.isnan(bounds.lower))),
         scores=keys.table(columns),
@@ -206,8 +213,8 @@ def _check(
             f"replications cannot be {replications!r}. At this level and with "
             f"{counted(len(panel), 'row')}, give a whole number from {fewest:,} to {most:,}."
         )
-    if not _whole(seed, 0, np.inf):
-        problems.add(f"seed cannot be {seed!r}. Give a whole number, 0 or more.")
+    with problems.collect():
+        require_seed(seed)
     problems.raise_any()
 
 
@@ -228,12 +235,15 @@ def _wants_indices(panel: Panel, model: Model, asked: bool | None) -> tuple[bool
     except DataError as error:
         if asked:
             raise
-        return False, [f"Productivity indices are left out. {error.problems[0]}"]
+        return False, [say("Productivity indices are left out. {reason}", reason=error.problems[0])]
     if asked or len(panel) <= _CHEAP_INDICES:
         return True, []
     return False, [
-        f"With over {_CHEAP_INDICES:,} rows, productivity indices are left out to save time. "
-        "Set productivity to true to have them."
+        say(
+            "With over {rows:,} rows, productivity indices are left out to save time. Set "
+            "productivity to true to have them.",
+            rows=_CHEAP_INDICES,
+        )
     ]
 
 
@@ -258,6 +268,13 @@ def _notes(panel: Panel, model: Model, smoothed: bool, isolated: Flags, lost: Fl
         (lost, "There is no interval", "There is no score, or no sample gives one."),
     ):
         if rows.any():
-            named = panel.keys.describe_all(rows)
-            notes.append(f"{what} in {counted(int(rows.sum()), 'row')}: {named}. {consequence}")
+            notes.append(
+                say(
+                    "{what} in {rows}: {named}. {consequence}",
+                    what=what,
+                    rows=counted(int(rows.sum()), "row"),
+                    named=panel.keys.describe_all(rows),
+                    consequence=consequence,
+                )
+            )
     return notes

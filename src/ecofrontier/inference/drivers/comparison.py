@@ -9,9 +9,11 @@ import pandas as pd
 
 from ecofrontier.data.checking import checks_passed
 from ecofrontier.data.columns import Names, as_names
-from ecofrontier.data.errors import DataError, require_choice
+from ecofrontier.data.errors import DataError, listing, require_choice
 from ecofrontier.data.panel import Panel
 from ecofrontier.data.result import Result
+from ecofrontier.data.seeds import require_seed
+from ecofrontier.data.wording import say
 from ecofrontier.dea.efficiency import efficiency
 from ecofrontier.dea.model import (
     Disposability,
@@ -27,6 +29,7 @@ from ecofrontier.inference.drivers.fixed_effects import fixed_effects
 from ecofrontier.inference.drivers.spatial_panel import MOST_UNITS, Spatial, spatial_regression
 from ecofrontier.inference.drivers.tobit import tobit
 from ecofrontier.inference.drivers.truncated import corrected, truncated_regression
+from ecofrontier.inference.significance import stars
 from ecofrontier.lp.problem import Floats
 from ecofrontier.regions.boundaries import RegionSource
 from ecofrontier.regions.weights import Block, Islands, Kind, choose_weights
@@ -44,6 +47,7 @@ class Drivers(Result):
     table: pd.DataFrame
     fits: pd.DataFrame
     panel: Panel
+    terms: tuple[str, ...]  # as in the tables, but ready to be worded for a report
     # With spatial models only.
     effects: pd.DataFrame | None = None
     spatial_table: pd.DataFrame | None = None
@@ -92,6 +96,7 @@ def drivers(
         raise DataError(
             f"replications must be from 100 to {MOST_REPLICATIONS:,}, not {replications}."
         )
+    require_seed(seed)
     if len(keys.units) < FEWEST_UNITS:
         raise DataError(
             f"Standard errors need at least {FEWEST_UNITS} units, not {len(keys.units)}."
@@ -129,7 +134,7 @@ def drivers(
             fits[method] = regression()
             notes += fits[method].notes
         except NoEstimate as reason:
-            notes.append(f"{METHODS[method]}: no estimate, because {reason}.")
+            notes.append(_failure(METHODS[method], reason))
     if not fits:
         raise DataError(*notes, "Most rows may be efficient. Use more rows or fewer variables.")
     coefficients = _coefficients(fits, design)
@@ -137,7 +142,7 @@ def drivers(
         [(method, fit.rows, fit.errors) for method, fit in fits.items()],
         columns=["method", "rows", "standard_errors"],
     )
-    notes += _cautions(coefficients, len(keys.units))
+    notes += _cautions(design, panel)
     tables = {
         "coefficients": coefficients,
         "table": _side_by_side(coefficients, described),
@@ -145,22 +150,27 @@ def drivers(
     }
     if ties is not None:
         blocks = list(ties.blocks(keys, known))
-        notes.append(f"The spatial models' weights are {ties.description}.")
+        notes.append(say("The spatial models' weights are {weights}.", weights=ties.description))
         notes += ties.notes(blocks, "The spatial models leave those rows out.")
         added, failures = _spatial_tables(scores, design, blocks, models, period_effects)
         notes += failures
         for name, table in added.items():
             tables[name] = pd.concat([tables.get(name), table], ignore_index=True)
     return Drivers(
-        name=f"Drivers of the scores of {dea.name}",
+        name=say("Drivers of the scores of {dea}", dea=dea.name),
         settings=chosen.settings
         | {"factors": as_names(factors), "period_effects": period_effects}
         | {"bias_corrected": correctable, "replications": replications, "seed": seed}
         | ({"spatial": models, **options} if models else {}),
-        notes=(*dea.notes, *notes),
+        notes=(*dea.notes, *notes, *_without_errors(tables["coefficients"], design)),
         panel=panel,
+        terms=tuple(design.terms),
         **tables,
     )
+
+
+def _failure(method: str, reason: NoEstimate) -> str:
+    return say("{method}: no estimate, because {reason}.", method=method, reason=reason.args[0])
 
 
 def _spatial_models(
@@ -189,7 +199,7 @@ def _spatial_tables(
         try:
             fits[model] = spatial_regression(scores, design, blocks, model, period_effects)
         except NoEstimate as reason:
-            notes.append(f"{SPATIAL[model]}: no estimate, because {reason}.")
+            notes.append(_failure(SPATIAL[model], reason))
     if not fits:
         return {}, notes
 
@@ -232,12 +242,11 @@ def _side_by_side(coefficients: pd.DataFrame, fits: pd.DataFrame) -> pd.DataFram
     for method, rows, errors in fits.itertuples(index=False):
         part = coefficients[coefficients["method"] == method]
         part = part.set_index("term").reindex(first["term"])
-        stars = ["*" * sum(p < level for level in (0.1, 0.05, 0.01)) for p in part["p_value"]]
         cells = [
-            "" if np.isnan(estimate) else f"{estimate:.3g}{mark} ({error:.3g})"
-            for estimate, mark, error in zip(
-                part["estimate"], stars, part["std_error"], strict=True
-            )
+            ""
+            if np.isnan(estimate)
+            else f"{estimate:.3g}{stars(p)}" + f" ({error:.3g})" * (error >= 0)
+            for estimate, error, p in part[["estimate", "std_error", "p_value"]].to_numpy().tolist()
         ]
         columns[(METHODS | SPATIAL)[method]] = [*cells, f"{rows:,}", errors]
     if "vif" in first:
@@ -245,9 +254,40 @@ def _side_by_side(coefficients: pd.DataFrame, fits: pd.DataFrame) -> pd.DataFram
     return pd.DataFrame(columns)
 
 
-def _cautions(coefficients: pd.DataFrame, units: int) -> list[str]:
-    tangled = coefficients.loc[coefficients["vif"] > 10, "term"].unique()
-    notes = [f"{term} largely repeats the other factors (VIF above 10)." for term in tangled]
-    if units < 20:
-        notes.append(f"With only {units} units, the standard errors are themselves uncertain.")
+def _cautions(design: Design, panel: Panel) -> list[str]:
+    notes: list[str] = [
+        say("{term} largely repeats the other factors (VIF above 10).", term=term)
+        for term, vif in zip(design.terms, inflation(design), strict=True)
+        if vif > 10
+    ]
+    if own := [term for term in design.terms if term in panel.variables]:
+        notes.append(
+            say(
+                "The scores are computed from {names}, so a link with that may be arithmetic "
+                "and not an effect. Simar and Wilson's model assumes factors from outside the "
+                "DEA.",
+                names=listing(own),
+            )
+        )
+    if design.clusters < 20:
+        notes.append(
+            say(
+                "With only {count} units, the standard errors are themselves uncertain.",
+                count=design.clusters,
+            )
+        )
     return notes
+
+
+def _without_errors(coefficients: pd.DataFrame, design: Design) -> list[str]:
+    bare = coefficients[coefficients["estimate"].notna() & coefficients["std_error"].isna()]
+    return [
+        say(
+            "A single unit decides the estimate for {term}, and its own noise cannot be "
+            "told from an effect. So there is no standard error or p-value in: {methods}.",
+            term=term,
+            methods=listing(methods.map(METHODS | SPATIAL)),
+        )
+        for term in design.terms
+        if len(methods := bare.loc[bare["term"] == term, "method"])
+    ]

@@ -1,6 +1,7 @@
 """The factors as a matrix to regress on, and what every regression gives back."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from scipy import stats
 from ecofrontier.data.columns import Names, as_names, cells, find_column, numbers
 from ecofrontier.data.errors import DataError, Problems, counted, listing
 from ecofrontier.data.panel import Panel
+from ecofrontier.data.wording import say
 from ecofrontier.lp.problem import Flags, Floats, Integers
 
 MOST_CATEGORIES = 40
@@ -45,7 +47,10 @@ class Design:
         matrix = matrix[:, [*range(first), *present]]
         if len(matrix) < matrix.shape[1] + 5 or np.linalg.matrix_rank(matrix) < matrix.shape[1]:
             raise NoEstimate(
-                f"its {counted(len(matrix), 'usable row')} cannot tell the factors apart"
+                say(
+                    "its {rows} cannot tell the factors apart",
+                    rows=counted(len(matrix), "usable row"),
+                )
             )
         return Design(self.terms, matrix, self.spreads, self.units[rows], self.periods[rows])
 
@@ -63,6 +68,26 @@ def with_t_intervals(estimate: Floats, error: Floats, freedom: int) -> dict[str,
     p_value = 2 * stats.t.sf(np.abs(estimate) / np.where(error > 0, error, np.nan), freedom)
     bounds = {"lower": estimate - margin, "upper": estimate + margin}
     return {"estimate": estimate, "std_error": error, **bounds, "p_value": p_value}
+
+
+def resting_on_one_unit(design: Design, rows: Any = slice(None), within: bool = False) -> Flags:
+    """The factors that would have no estimate from these rows if some one unit were left out.
+
+    That unit's residuals along such a factor sum to 0, so a clustered or resampled error misses
+    all of its noise. `within` is for a regression with an effect for each unit.
+    """
+    x, units = design.matrix[rows], design.units[rows]
+    if within:
+        x = x - pd.DataFrame(x).groupby(units).transform("mean").to_numpy()
+    basis, sizes, axes = np.linalg.svd(x, full_matrices=False)
+    real = sizes > 1e-8 * np.sqrt(len(x))
+    basis, to_coefficients = basis[:, real], axes[real].T / sizes[real]
+    lone = np.zeros(x.shape[1], bool)
+    for unit in np.flatnonzero(np.bincount(units, (basis**2).sum(axis=1)) > 1 - 1e-8):
+        _, shares, directions = np.linalg.svd(basis[units == unit], full_matrices=False)
+        moves = np.abs(to_coefficients @ directions[shares > 1 - 1e-9].T)
+        lone |= (moves > 1e-6 * moves.max(axis=0)).any(axis=1)
+    return lone[design.factors]
 
 
 def design_for(panel: Panel, factors: Names, period_effects: bool) -> Design:
@@ -126,5 +151,8 @@ def _columns_of(panel: Panel, label: str) -> dict[str, Floats]:
             f"{label} has {len(others) + 1} categories. The limit is {MOST_CATEGORIES}."
         )
     return {
-        f"{label}: {name} (against {first})": (column == name).to_numpy(float) for name in others
+        say("{factor}: {name} (against {first})", factor=label, name=name, first=first): (
+            column == name
+        ).to_numpy(float)
+        for name in others
     }

@@ -4,7 +4,14 @@ import numpy as np
 import pandas as pd
 
 from ecofrontier.data.errors import listing
-from ecofrontier.inference.drivers.design import Design, Fit, NoEstimate, with_t_intervals
+from ecofrontier.data.wording import say
+from ecofrontier.inference.drivers.design import (
+    Design,
+    Fit,
+    NoEstimate,
+    resting_on_one_unit,
+    with_t_intervals,
+)
 from ecofrontier.lp.problem import Floats
 
 
@@ -27,7 +34,10 @@ def fixed_effects(scores: Floats, design: Design) -> Fit:
     found = OLS(y, x).fit(cov_type="cluster", cov_kwds={"groups": design.units})
     estimate, error = np.full((2, count), np.nan)
     estimate[kept], error[kept] = found.params[-len(kept) :], found.bse[-len(kept) :]
+    error[resting_on_one_unit(design, within=True)] = np.nan
     absorbed = [term for j, term in enumerate(design.terms) if j not in kept]
-    note = f"Fixed effects absorb {listing(absorbed)}, and give no estimate for that."
+    note = say(
+        "Fixed effects absorb {names}, and give no estimate for that.", names=listing(absorbed)
+    )
     columns = with_t_intervals(estimate, error, design.clusters - 1)
     return Fit(columns, len(y), "clustered by unit", (note,) if absorbed else ())

@@ -11,8 +11,13 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, optimize, sparse, stats
 
-from ecofrontier.inference.drivers.design import Design, NoEstimate, with_t_intervals
-from ecofrontier.lp.problem import Floats
+from ecofrontier.inference.drivers.design import (
+    Design,
+    NoEstimate,
+    resting_on_one_unit,
+    with_t_intervals,
+)
+from ecofrontier.lp.problem import Flags, Floats
 from ecofrontier.regions.weights import Block
 
 Spatial = Literal["lag", "error", "durbin"]
@@ -50,6 +55,7 @@ class _Sample:
             for block, end in zip(blocks, ends, strict=True)
         ]
         panel = bool(np.ptp(periods))
+        self.lone = resting_on_one_unit(design, self.rows, within=panel)
         self.centred = period_effects or not panel
         everyone = np.arange(len(self.rows))
         dummies = sparse.hstack(
@@ -110,24 +116,29 @@ def spatial_regression(
     terms, spreads = [design.terms[j] for j in kept], design.spreads[kept]
     freedom = len(np.unique(sample.units)) - 1
 
-    def table(values: Floats, gradients: Floats, deviations: Floats) -> pd.DataFrame:
+    lone = sample.lone[kept]
+
+    def table(values: Floats, gradients: Floats, deviations: Floats, blank: Flags) -> pd.DataFrame:
         errors = np.sqrt(np.einsum("ij,jk,ik->i", gradients, covariance, gradients))
+        errors[blank] = np.nan
         columns = with_t_intervals(values / deviations, errors / deviations, freedom)
         return pd.DataFrame(columns | {"per_deviation": values, "deviation": deviations})
 
     lagged = [f"W × {term}" for term in terms] * (model == "durbin")
     deviations = np.append(np.tile(spreads, x.shape[1] // len(kept)), 1.0)
-    coefficients = table(estimate, np.eye(len(estimate)), deviations)
+    blank = np.append(np.resize(lone, x.shape[1]), False)
+    coefficients = table(estimate, np.eye(len(estimate)), deviations, blank)
     coefficients.insert(0, "term", [*terms, *lagged, "lambda" if model == "error" else "rho"])
     coefficients.loc[len(estimate) - 1, ["per_deviation", "deviation"]] = np.nan
     values, gradients = _impacts(sample, estimate, around, len(kept))
-    effects = table(values, gradients, np.tile(spreads, 3))
+    effects = table(values, gradients, np.tile(spreads, 3), np.tile(lone, 3))
     effects.insert(0, "effect", np.repeat(["direct", "indirect", "total"], len(kept)))
     effects.insert(0, "term", terms * 3)
+    tests = _simplifications(estimate, covariance, freedom, model)
     return SpatialFit(
         coefficients,
         effects.iloc[:0] if model == "error" else effects,
-        _simplifications(estimate, covariance, freedom, model),
+        tests.iloc[:0] if lone.any() else tests,
         len(y),
     )
 

@@ -4,7 +4,13 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_ndtr
 
-from ecofrontier.inference.drivers.design import Design, Fit, NoEstimate, with_t_intervals
+from ecofrontier.inference.drivers.design import (
+    Design,
+    Fit,
+    NoEstimate,
+    resting_on_one_unit,
+    with_t_intervals,
+)
 from ecofrontier.lp.problem import Floats
 
 
@@ -48,5 +54,6 @@ def tobit(scores: Floats, design: Design) -> Fit:
     correction = clusters / (clusters - 1) * (len(x) - 1) / (len(x) - x.shape[1])
     errors = np.sqrt(correction * ((by_unit @ bread @ to_beta.T) ** 2).sum(axis=0))
     beta = found[:-1] / found[-1]
-    columns = with_t_intervals(beta[design.factors], errors[design.factors], clusters - 1)
+    errors = np.where(resting_on_one_unit(design, inside), np.nan, errors[design.factors])
+    columns = with_t_intervals(beta[design.factors], errors, clusters - 1)
     return Fit(columns, len(x), "clustered by unit" if clusters < len(x) else "robust")

@@ -3,9 +3,17 @@
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from ecofrontier.data.errors import listing
+from ecofrontier.data.wording import say
 from ecofrontier.dea.model import Model
 from ecofrontier.dea.outside import score_against
-from ecofrontier.inference.drivers.design import Design, Fit, NoEstimate, with_t_intervals
+from ecofrontier.inference.drivers.design import (
+    Design,
+    Fit,
+    NoEstimate,
+    resting_on_one_unit,
+    with_t_intervals,
+)
 from ecofrontier.lp.parallel import spread
 from ecofrontier.lp.problem import Floats, Integers
 
@@ -119,6 +127,15 @@ def truncated_regression(scores: Floats, design: Design, replications: int, seed
     x, units = design.matrix, np.unique(design.units, return_inverse=True)[1]
     fit, clusters = _fitted(x, scores), design.clusters
     repeated, size = clusters < len(x), max(1, _CELLS // len(x))
+    lone = resting_on_one_unit(design)
+    if repeated and lone.any():  # over a third of the samples would lack that unit
+        names = listing(term for term, alone in zip(design.terms, lone, strict=True) if alone)
+        raise NoEstimate(
+            say(
+                "a single unit decides the effect of {names}, so units cannot be resampled",
+                names=names,
+            )
+        )
 
     def piece(start: int) -> Floats:
         random, count = np.random.default_rng([seed, start]), min(size, replications - start)
@@ -131,9 +148,16 @@ def truncated_regression(scores: Floats, design: Design, replications: int, seed
     draws, estimate = draws[~np.isnan(draws).any(axis=1)], fit[design.factors]
     lost = replications - len(draws)
     if lost > replications / 10:
-        raise NoEstimate(f"{lost:,} of its {replications:,} replications have no maximum")
+        raise NoEstimate(
+            say("{lost:,} of its {all:,} replications have no maximum", lost=lost, all=replications)
+        )
     notes = (
-        (f"The truncated regression leaves out {lost:,} replications with no maximum.",)
+        (
+            say(
+                "The truncated regression leaves out {lost:,} replications with no maximum.",
+                lost=lost,
+            ),
+        )
         if lost
         else ()
     )
@@ -144,4 +168,6 @@ def truncated_regression(scores: Floats, design: Design, replications: int, seed
     columns["lower"], columns["upper"] = np.quantile(mirrored, [0.025, 0.975], axis=0)
     beyond = np.minimum((mirrored <= 0).sum(axis=0), (mirrored >= 0).sum(axis=0))
     columns["p_value"] = np.minimum(1, 2 * (beyond + 1) / (len(draws) + 1))
+    for name in ("std_error", "lower", "upper", "p_value"):
+        columns[name][lone] = np.nan
     return Fit(columns, len(x), "parametric bootstrap", notes)

@@ -5,8 +5,9 @@ import numpy as np
 import pandas as pd
 
 from ecofrontier.data.errors import counted, listing
+from ecofrontier.data.wording import say
 from ecofrontier.report import charts, scores
-from ecofrontier.report.regressions import p_text
+from ecofrontier.report.regressions import both, p_text
 from ecofrontier.report.section import Figure, Map, Section, Table
 from ecofrontier.spatial.autocorrelation import (
     LEVEL,
@@ -35,14 +36,14 @@ _CENTRES = {
     "angle": ("Angle (°)", ".1f"),
 }
 _COMPASS = (
-    "north",
-    "north-east",
-    "east",
-    "south-east",
-    "south",
-    "south-west",
-    "west",
-    "north-west",
+    "to the north",
+    "to the north-east",
+    "to the east",
+    "to the south-east",
+    "to the south",
+    "to the south-west",
+    "to the west",
+    "to the north-west",
 )
 
 
@@ -67,22 +68,28 @@ def section(result: Autocorrelation) -> Section:
     blocks: list[Figure | Map | Table] = [
         Figure(
             "scatter",
-            f"Each region's {what} against its neighbours'{when}",
+            say("Each region's {what} against its neighbours'{when}", what=what, when=when),
             _scatter(now, last["moran"]),
             "Both are in standard deviations from the mean. The line's slope is Moran's I.",
         ),
         Map(
             "map",
-            f"Clusters of {what}",
+            say("Clusters of {what}", what=what),
             rows.assign(value=rows["cluster"])[["label", "period", "value"]],
             shown,
-            f"High-low is a high value among low ones. Regions are coloured at {test}.",
+            say(
+                "High-low is a high value among low ones. Regions are coloured at {test}.",
+                test=test,
+            ),
             colours=_COLOURS,
         ),
         Table(
             "Global Moran's I",
             _with_period(moran, _MORAN, keys.period),
-            f"p-values are two-sided, from {result.settings['permutations']:,} permutations.",
+            say(
+                "p-values are two-sided, from {count:,} permutations.",
+                count=result.settings["permutations"],
+            ),
             {"Moran's I": ".3f", "z": ".2f", "p-value": ".4f"},
         ),
     ]
@@ -97,34 +104,57 @@ def section(result: Autocorrelation) -> Section:
         east, north = _path(centres)[-1]
         towards = _COMPASS[round(np.degrees(np.arctan2(east, north)) / 45) % 8]
         findings.append(
-            f"From {centres['period'].iloc[0]} to {centres['period'].iloc[-1]} the centre of "
-            f"gravity moved {np.hypot(east, north):,.1f} km {towards}."
+            say(
+                "From {start} to {end} the centre of gravity moved {km:,.1f} km {towards}.",
+                start=centres["period"].iloc[0],
+                end=centres["period"].iloc[-1],
+                km=np.hypot(east, north),
+                towards=towards,
+            )
         )
     return Section("Spatial autocorrelation", findings, blocks)
 
 
 def _in(period: str) -> str:
-    return f" in {period}" if period else ""
+    return say(" in {period}", period=period) if period else ""
 
 
 def _overall(first: pd.Series, last: pd.Series, what: str) -> str:
-    verdict = f"Neighbours are no more alike in {what} than chance would make them"
-    if last["p_value"] <= LEVEL:
-        verdict = f"Neighbours {'are alike' if last['z'] > 0 else 'differ'} in {what}"
-    then = f", against {first['moran']:.3f}{_in(first['period'])}" * (first.name != last.name)
-    now = f"{last['moran']:.3f}{_in(last['period'])} ({p_text(last['p_value'])})"
-    return f"{verdict}: Moran's I is {now}{then}."
+    verdict = say("Neighbours are no more alike in {what} than chance would make them", what=what)
+    if last["p_value"] <= LEVEL and last["z"] > 0:
+        verdict = say("Neighbours are alike in {what}", what=what)
+    elif last["p_value"] <= LEVEL:
+        verdict = say("Neighbours differ in {what}", what=what)
+    then = say(", against {moran:.3f}{when}", moran=first["moran"], when=_in(first["period"]))
+    return say(
+        "{verdict}: Moran's I is {moran:.3f}{when} ({p}){then}.",
+        verdict=verdict,
+        moran=last["moran"],
+        when=_in(last["period"]),
+        p=p_text(last["p_value"]),
+        then=then if first.name != last.name else "",
+    )
 
 
 def _clusters(now: pd.DataFrame, when: str) -> str:
     strongest = now.sort_values("moran", ascending=False, kind="stable")
-    found = [
-        f"{word} values cluster around {counted(len(names), 'region')} ({listing(names, 4)})"
-        for word in ("high", "low")
-        if len(names := strongest.loc[strongest["cluster"] == f"{word}-{word}", "label"])
-    ]
-    text = ", and ".join(found) or "no local cluster of high or low values stands out from chance"
-    return f"{text[0].upper()}{text[1:]}{when}."
+    found: list[str] = []
+    for cluster in ("high-high", "low-low"):
+        if len(names := strongest.loc[strongest["cluster"] == cluster, "label"]):
+            low = "low values" if found else "Low values"
+            found.append(
+                say(
+                    "{values} cluster around {regions} ({names})",
+                    values=low if cluster == "low-low" else "High values",
+                    regions=counted(len(names), "region"),
+                    names=listing(names, 4),
+                )
+            )
+    if not found:
+        return say(
+            "No local cluster of high or low values stands out from chance{when}.", when=when
+        )
+    return say("{clusters}{when}.", clusters=both(found), when=when)
 
 
 def _with_period(table: pd.DataFrame, headings: dict[str, str], period: str | None) -> pd.DataFrame:
@@ -150,7 +180,7 @@ def _scatter(now: pd.DataFrame, slope: float) -> alt.LayerChart:
     scale = alt.Scale(domain=list(colours), range=list(colours.values()))
     dots = (
         charts.base(now[["label", "standardised", "lag", "cluster"]], height=360)
-        .mark_circle(size=45, opacity=0.9, stroke=charts.FAINT, strokeWidth=0.7)
+        .mark_circle(size=45, opacity=0.9, stroke=charts.INK, strokeWidth=0.6)
         .encode(
             x=x,
             y=y,
@@ -179,7 +209,10 @@ def _centre_blocks(
         blocks.append(
             Map(
                 "ellipse",
-                f"The centre of gravity of {what}, and its standard deviational ellipse",
+                say(
+                    "The centre of gravity of {what}, and its standard deviational ellipse",
+                    what=what,
+                ),
                 rows[["label", "period", "value"]],
                 list(ends.index),
                 "The ellipse shows how far, and along which line, the values spread.",

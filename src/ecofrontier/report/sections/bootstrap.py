@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 
 from ecofrontier.data.errors import counted, listing
+from ecofrontier.data.wording import say
 from ecofrontier.inference.bootstrap import Bootstrap
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Section, Table
@@ -23,9 +24,10 @@ def section(result: Bootstrap) -> Section:
     rows = scores.observations(keys, value=table["corrected"], **table[names])
     last = scores.latest(rows, keys).dropna(subset="value")
     when = scores.in_latest(keys)
-    reading = (
-        f"Each dot is a score corrected for bias, and its line is the {level} interval. "
-        "Units whose lines do not overlap clearly differ."
+    reading = say(
+        "Each dot is a score corrected for bias, and its line is the {level} interval. "
+        "Units whose lines do not overlap clearly differ.",
+        level=level,
     )
     if result.settings["method"] == "subsampling":
         reading += " A line ends at the uncorrected score, which the truth cannot exceed."
@@ -57,13 +59,19 @@ def section(result: Bootstrap) -> Section:
 
 def _bias(last: pd.DataFrame, when: str, level: str) -> list[str]:
     if last.empty:
-        return [f"No unit has an interval{when}."]
+        return [say("No unit has an interval{when}.", when=when)]
     corrected, width = last["value"].mean(), (last["upper"] - last["lower"]).mean()
     return [
-        f"Scores are too high, because the best possible practice is not always observed. "
-        f"Corrected for that, the mean score{when} is {corrected:.3f}, not "
-        f"{corrected + last['bias'].mean():.3f}. The {level} intervals are {width:.3f} wide on "
-        "average."
+        say(
+            "Scores are too high, because the best possible practice is not always "
+            "observed. Corrected for that, the mean score{when} is {corrected:.3f}, not "
+            "{plain:.3f}. The {level} intervals are {width:.3f} wide on average.",
+            when=when,
+            corrected=corrected,
+            plain=corrected + last["bias"].mean(),
+            level=level,
+            width=width,
+        )
     ]
 
 
@@ -73,22 +81,39 @@ def _ranks(last: pd.DataFrame, when: str) -> list[str]:
         return []
     pairs, apart = count * (count - 1) // 2, int((last["best_rank"] - 1).sum())
     if not apart:
-        return [f"No two units clearly differ{when}: all their intervals overlap."]
+        return [say("No two units clearly differ{when}: all their intervals overlap.", when=when)]
     contenders = last[last["best_rank"] == 1].sort_values("rank", kind="stable")["label"]
-    top = f"{contenders.iloc[0]} is clearly first."
+    top = say("{unit} is clearly first.", unit=contenders.iloc[0])
     if len(contenders) > 1:
-        top = f"Any of {len(contenders):,} units could be first: {listing(contenders, most=4)}."
-    found = [
-        f"Of {counted(pairs, 'pair')} of units{when}, {apart:,} ({apart / pairs:.0%}) clearly "
-        f"differ. {top}"
+        top = say(
+            "Any of {count:,} units could be first: {names}.",
+            count=len(contenders),
+            names=listing(contenders, most=4),
+        )
+    found: list[str] = [
+        say(
+            "Of {pairs} of units{when}, {apart:,} ({share:.0%}) clearly differ. {top}",
+            pairs=counted(pairs, "pair"),
+            when=when,
+            apart=apart,
+            share=apart / pairs,
+            top=top,
+        )
     ]
     for half, chosen, ascending in (
-        ("upper", last["worst_rank"] <= count / 2, True),
-        ("lower", last["best_rank"] > (count + 1) / 2, False),
+        ("the upper half", last["worst_rank"] <= count / 2, True),
+        ("the lower half", last["best_rank"] > (count + 1) / 2, False),
     ):
         named = last[chosen].sort_values("rank", ascending=ascending, kind="stable")["label"]
         if len(named):
-            found.append(f"Clearly in the {half} half{when}: {listing(named, most=5)}.")
+            found.append(
+                say(
+                    "Clearly in {half}{when}: {names}.",
+                    half=half,
+                    when=when,
+                    names=listing(named, most=5),
+                )
+            )
     return found
 
 
@@ -96,24 +121,36 @@ def _returns(result: Bootstrap) -> list[str]:
     if result.returns_to_scale is None:
         return []
     test = result.returns_to_scale.iloc[0]
-    evidence = (
-        f"mean scale efficiency is {test['scale_efficiency']:.3f}, against {test['expected']:.3f} "
-        f"if size did not matter (p = {test['p_value']:.3f})"
+    evidence = say(
+        "mean scale efficiency is {found:.3f}, against {expected:.3f} if size did not "
+        "matter (p = {p:.3f})",
+        found=test["scale_efficiency"],
+        expected=test["expected"],
+        p=test["p_value"],
     )
     if test["rejected"]:
         advice = " These scores assume them, so use variable returns." * (
             result.settings["rts"] == "crs"
         )
-        return [f"Constant returns to scale are rejected: {evidence}.{advice}"]
-    sides = test[["p_value_by_inputs", "p_value_by_outputs"]].set_axis(["inputs", "outputs"])
+        return [
+            say("Constant returns to scale are rejected: {evidence}.", evidence=evidence) + advice
+        ]
+    sides = test[["p_value_by_inputs", "p_value_by_outputs"]].set_axis(
+        ["the inputs", "the outputs"]
+    )
     side = sides.astype(float).idxmin()
     if sides[side] <= round(1 - float(str(result.settings["level"])), 9):
         return [
-            f"The test of returns to scale is inconclusive. Size matters when measured by {side} "
-            f"(p = {sides[side]:.3f}), but inefficiency in {side} alone could cause that, and the "
-            f"other side does not confirm it (p = {test['p_value']:.3f})."
+            say(
+                "The test of returns to scale is inconclusive. Size matters when measured by "
+                "{side} (p = {p:.3f}), but inefficiency in {side} alone could cause that, and "
+                "the other side does not confirm it (p = {other:.3f}).",
+                side=side,
+                p=sides[side],
+                other=test["p_value"],
+            )
         ]
-    return [f"Constant returns to scale are not rejected: {evidence}."]
+    return [say("Constant returns to scale are not rejected: {evidence}.", evidence=evidence)]
 
 
 def _growth(result: Bootstrap, level: str) -> list[str]:
@@ -126,12 +163,22 @@ def _growth(result: Bootstrap, level: str) -> list[str]:
     rises, falls = (changes["tfp_lower"] > 1).sum(), (changes["tfp_upper"] < 1).sum()
     verdict = "a clear rise" if lower > 0 else "a clear fall" if upper < 0 else "no clear trend"
     if result.settings["frontier"] != "global" and verdict != "no clear trend":
-        verdict = f"a likely {'rise' if lower > 0 else 'fall'} (this interval runs too narrow)"
+        verdict = "a likely rise" if lower > 0 else "a likely fall"
+        verdict += say(" (this interval runs too narrow)")
     return [
-        f"From one period to the next, productivity changed by {mean:+.2%} on average ({level} "
-        f"interval {lower:+.2%} to {upper:+.2%}), which is {verdict}. The units' "
-        f"{counted(len(changes), 'change')} include {counted(rises, 'clear rise')} and "
-        f"{counted(falls, 'clear fall')}."
+        say(
+            "From one period to the next, productivity changed by {mean:+.2%} on average "
+            "({level} interval {lower:+.2%} to {upper:+.2%}), which is {verdict}. The "
+            "units' {changes} include {rises} and {falls}.",
+            mean=mean,
+            level=level,
+            lower=lower,
+            upper=upper,
+            verdict=verdict,
+            changes=counted(len(changes), "change"),
+            rises=counted(rises, "clear rise"),
+            falls=counted(falls, "clear fall"),
+        )
     ]
 
 
@@ -140,10 +187,13 @@ def _scores_table(last: pd.DataFrame, when: str, level: str, caveat: str) -> Tab
     numbers = {"score": "Score", "value": "Corrected", "lower": "Lower", "upper": "Upper"}
     headers = {"rank": "Rank", "label": "Unit"} | numbers | ranks
     return Table(
-        f"Every unit's {level} interval{when}",
+        say("Every unit's {level} interval{when}", level=level, when=when),
         last.sort_values("rank", kind="stable")[list(headers)].rename(columns=headers),
-        "The rank is by corrected score. The best and worst ranks are those that the intervals "
-        f"allow.{caveat}",
+        say(
+            "The rank is by corrected score. The best and worst ranks are those that the "
+            "intervals allow."
+        )
+        + caveat,
         dict.fromkeys(numbers.values(), ".3f") | dict.fromkeys(ranks.values(), ".0f"),
     )
 
@@ -164,25 +214,28 @@ def _index_blocks(result: Bootstrap, level: str) -> list[Figure | Table]:
         y="lower:Q", y2="upper:Q"
     )
     both = pd.concat([means, result.overall], ignore_index=True)
-    table = {"Period": [*periods, "All"]}
+    table = {"Period": [*periods, "All periods"]}
     for name, header in _INDICES.items():
         table[header] = [
-            f"{value:.3f} ({lower:.3f} to {upper:.3f})" if lower > 0 else ""
+            say("{value:.3f} ({lower:.3f} to {upper:.3f})", value=value, lower=lower, upper=upper)
+            if lower > 0
+            else ""
             for value, lower, upper in both[[name, f"{name}_lower", f"{name}_upper"]].to_numpy()
         ]
-    index = (
-        f"The index assumes constant returns and uses the {result.settings['frontier']} frontier."
-    )
     return [
         Figure(
             "productivity",
-            f"Productivity change with {level} intervals",
+            say("Productivity change with {level} intervals", level=level),
             alt.LayerChart(layer=[spans, dots, charts.rule_at(1.0)]),
-            "Each dot is the units' geometric mean change from the period before. Growth is clear "
-            f"where the whole line is above 1. {index}",
+            say(
+                "Each dot is the units' geometric mean change from the period before. Growth is "
+                "clear where the whole line is above 1. The index assumes constant returns and "
+                "uses {frontier}.",
+                frontier=f"the {result.settings['frontier']} frontier",
+            ),
         ),
         Table(
-            f"Mean changes with {level} intervals",
+            say("Mean changes with {level} intervals", level=level),
             pd.DataFrame(table),
             "The intervals allow for uncertainty about the frontier, for these units. The "
             "workbook has each unit's own.",

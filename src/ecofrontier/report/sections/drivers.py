@@ -1,12 +1,17 @@
 """The section on `drivers`."""
 
+from dataclasses import replace
+from typing import Any
+
 import altair as alt
 import pandas as pd
 
 from ecofrontier.data.errors import listing
+from ecofrontier.data.wording import say, spoken
 from ecofrontier.inference.drivers.comparison import METHODS, SPATIAL, Drivers
+from ecofrontier.inference.significance import STARS
 from ecofrontier.report import charts
-from ecofrontier.report.regressions import p_text
+from ecofrontier.report.regressions import both, p_text
 from ecofrontier.report.section import Figure, Section, Table
 
 _DETAILS = {
@@ -19,9 +24,23 @@ _DETAILS = {
     "p_value": "p-value",
     "vif": "VIF",
 }
+_MODELS = {"lag": "the lag model", "error": "the error model", "durbin": "the Durbin model"}
+_EFFECTS = {"direct": "Direct effect", "indirect": "Indirect effect", "total": "Total effect"}
+
+
+def _worded(result: Drivers) -> Drivers:
+    """The result with its terms as the reader should see them."""
+    words = {term: spoken(term) for term in result.terms}
+    words |= {f"W × {term}": f"W × {word}" for term, word in words.items()}
+    tables: dict[str, Any] = {
+        name: table.replace({"term": words, "Factor": words})
+        for name, table in result.tables.items()
+    }
+    return replace(result, **tables)
 
 
 def section(result: Drivers) -> Section:
+    result = _worded(result)
     rows = result.coefficients.dropna(subset="estimate")
     rows = rows[rows["method"].isin(METHODS)].replace({"method": METHODS})
     scores = "bias-corrected scores" if result.settings["bias_corrected"] else "scores below 1"
@@ -38,9 +57,13 @@ def section(result: Drivers) -> Section:
             Table(
                 "The regressions side by side",
                 result.table,
-                "Standard errors are in brackets. * p < 0.1, ** p < 0.05, *** p < 0.01. The "
-                f"truncated regression is Simar and Wilson's, on {scores}. It and Tobit compare "
-                "units with each other, and fixed effects compare each unit with itself over time.",
+                say(
+                    "Standard errors are in brackets. {stars} The truncated regression is "
+                    "Simar and Wilson's, on {scores}. It and Tobit compare units with each other, "
+                    "and fixed effects compare each unit with itself over time.",
+                    stars=STARS,
+                    scores=scores,
+                ),
             ),
             Table(
                 "Intervals and p-values",
@@ -64,31 +87,52 @@ def _spatial_findings(result: Drivers) -> list[str]:
     rows, effects = result.coefficients, _fullest(result.effects)
     shared = rows[rows["method"].isin(SPATIAL) & rows["deviation"].isna()]
     named = listing(
-        f"{row.estimate:.2f} in the {SPATIAL[row.method].split()[1]} model ({p_text(row.p_value)})"
+        say(
+            "{value:.2f} in {model} ({p})",
+            value=row.estimate,
+            model=_MODELS[row.method],
+            p=p_text(row.p_value),
+        )
         for row in shared.itertuples()
     )
-    findings = [f"The spatial coefficient, which ties a unit to its neighbours, is {named}."]
+    findings: list[str] = [
+        say(
+            "The spatial coefficient, which ties a unit to its neighbours, is {named}.", named=named
+        )
+    ]
     if len(effects):
         clear = effects[(effects["effect"] == "indirect") & (effects["p_value"] < 0.05)]
         found = [
-            f"scores are {word} where other regions have more {listing(clear['term'][chosen])}"
+            say(
+                "{moves} where other regions have more {names}",
+                moves=word,
+                names=listing(clear["term"][chosen]),
+            )
             for word, chosen in (
-                ("higher", clear["estimate"] > 0),
-                ("lower", clear["estimate"] < 0),
+                ("scores are higher", clear["estimate"] > 0),
+                ("scores are lower", clear["estimate"] < 0),
             )
             if chosen.any()
         ]
-        spillovers = ", and ".join(found) or "no factor's spillover is significant at 5%"
+        spillovers = both(found) or "no factor's spillover is significant at 5%"
         findings.append(
-            f"In the {SPATIAL[effects['method'].iloc[0]].split()[1]} model, {spillovers}."
+            say(
+                "In {model}, {spillovers}.",
+                model=_MODELS[effects["method"].iloc[0]],
+                spillovers=spillovers,
+            )
         )
     if len(result.spatial_tests):
-        tests = listing(
-            f"{'rejects' if row.p_value < 0.05 else 'allows'} the simpler {row.reduces_to} model "
-            f"({p_text(row.p_value)})"
+        tests = [
+            say(
+                "{verdict} {model} ({p})",
+                verdict="rejects reducing it to" if row.p_value < 0.05 else "allows reducing it to",
+                model=_MODELS[row.reduces_to],
+                p=p_text(row.p_value),
+            )
             for row in result.spatial_tests.itertuples()
-        )
-        findings.append(f"A Wald test of the Durbin model {tests}.")
+        ]
+        findings.append(say("A Wald test of the Durbin model {tests}.", tests=both(tests)))
     return findings
 
 
@@ -104,13 +148,16 @@ def _spatial_blocks(result: Drivers) -> list[Figure | Table]:
         return [models]
     drawn = _fullest(result.effects)
     headings = {"method": "Method", "term": "Factor", "effect": "Effect"} | _DETAILS
-    effects = result.effects.replace({"method": SPATIAL}).filter(headings)
+    effects = result.effects.replace({"method": SPATIAL, "effect": _EFFECTS}).filter(headings)
     return [
         models,
         Figure(
             "spillovers",
-            f"{SPATIAL[drawn['method'].iloc[0]]}: the effects of one standard deviation",
-            _effects(drawn.assign(method=drawn["effect"])),
+            say(
+                "{model}: the effects of one standard deviation",
+                model=SPATIAL[drawn["method"].iloc[0]],
+            ),
+            _effects(drawn.assign(method=drawn["effect"].map(_EFFECTS))),
             "Direct is on a region's own score, indirect on all others'. Bars are 95% intervals.",
         ),
         Table(
@@ -123,36 +170,48 @@ def _spatial_blocks(result: Drivers) -> list[Figure | Table]:
 
 
 def _findings(rows: pd.DataFrame) -> list[str]:
+    rows = rows.dropna(subset="p_value")
     signs = (rows["p_value"] < 0.05) * (2 * (rows["estimate"] > 0) - 1)
     verdicts = signs.groupby(rows["term"], sort=False).agg(["min", "max"])
     low, high = verdicts["min"], verdicts["max"]
     firm = [
-        f"efficiency is {word} with more {listing(verdicts.index[chosen])}"
-        for word, chosen in (("higher", low == 1), ("lower", high == -1))
-        if chosen.any()
-    ]
-    findings = ["No factor is significant at 5% in every regression."]
-    if firm:
-        findings = [
-            f"At the 5% level, in every regression that estimates it, {', and '.join(firm)}."
-        ]
-    rest = [
-        f"{words} {listing(verdicts.index[chosen], last='or' if 'None' in words else 'and')}."
-        for words, chosen in (
-            ("Only some regressions find a link with", high - low == 1),
-            ("They disagree on the direction for", high - low == 2),
-            ("None finds a link with", (low == 0) & (high == 0)),
+        say("{moves} with more {names}", moves=word, names=listing(verdicts.index[chosen]))
+        for word, chosen in (
+            ("efficiency is higher", low == 1),
+            ("efficiency is lower", high == -1),
         )
         if chosen.any()
     ]
-    return [*findings, " ".join([*rest, "These are associations, which do not prove cause."])]
+    first = "No factor is significant at 5% in every regression."
+    if firm:
+        first = say(
+            "At the 5% level, in every regression that estimates it, {links}.", links=both(firm)
+        )
+    some, split, none = (
+        verdicts.index[chosen]
+        for chosen in (high - low == 1, high - low == 2, (low == 0) & (high == 0))
+    )
+    rest = ""
+    if len(some):
+        rest += say("Only some regressions find a link with {names}. ", names=listing(some))
+    if len(split):
+        rest += say("They disagree on the direction for {names}. ", names=listing(split))
+    if len(none):
+        rest += say("None finds a link with {names}. ", names=listing(none, last="or"))
+    return [first, rest + "These are associations, which do not prove cause."]
 
 
 def _effects(rows: pd.DataFrame) -> alt.LayerChart:
     bounds = rows[["lower", "upper"]].mul(rows["deviation"], axis=0)
     frame = rows[["term", "method", "per_deviation"]].join(bounds)
     chart = charts.base(frame, height=14 * len(frame) + 14 * frame["term"].nunique()).encode(
-        y=alt.Y("term:N", title=None, sort=None, scale=alt.Scale(paddingInner=0.3)),
+        y=alt.Y(
+            "term:N",
+            title=None,
+            sort=None,
+            scale=alt.Scale(paddingInner=0.3),
+            axis={"labelLimit": 300},
+        ),
         yOffset=alt.YOffset("method:N", sort=None),
         color=alt.Color("method:N", title=None, sort=None),
     )

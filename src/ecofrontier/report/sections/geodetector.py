@@ -4,6 +4,7 @@ import altair as alt
 import pandas as pd
 
 from ecofrontier.data.errors import listing
+from ecofrontier.data.wording import say
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Section, Table
 from ecofrontier.spatial.geodetector import Geodetector
@@ -13,16 +14,25 @@ _HEADINGS = {
     "p_value": "p-value",
     "f": "F",
     "q_by_chance": "q by chance",
-    "other": "With",
+    "other": "Second factor",
+    "kind": "Interaction",
+    "method": "Classes by",
+}
+_METHODS = {
+    "given": "its own categories",
+    "quantile": "quantiles",
+    "equal": "equal intervals",
+    "natural": "natural breaks",
+    "geometric": "geometric intervals",
 }
 _FORMATS = {"q": ".3f", "p-value": ".3f", "q by chance": ".3f", "F": ".2f"}
 
 
 def section(result: Geodetector) -> Section:
-    keys, y = result.keys, result.settings["y"]
+    keys, y = result.keys, str(result.settings["y"])
     labels = dict(zip(keys.periods, scores.period_labels(keys), strict=True))
     last = result.factors[keys.period].iloc[-1] if keys.period else None
-    when = f" in {labels[last]}" if keys.period else ""
+    when = say(" in {period}", period=labels[last]) if keys.period else ""
 
     def latest(table: pd.DataFrame) -> pd.DataFrame:
         return table[table[keys.period] == last].drop(columns=keys.period) if keys.period else table
@@ -35,13 +45,13 @@ def section(result: Geodetector) -> Section:
     blocks: list[Figure | Table] = [
         Figure(
             "q",
-            f"The share of the variance of {y} that each factor explains{when}",
+            say("The share of the variance of {y} that each factor explains{when}", y=y, when=when),
             charts.bars(shown, "q"),
             "q is 0 if a factor's strata tell nothing, and 1 if they tell everything.",
         ),
         _table(
-            f"The factor detector{when}",
-            factors[["factor", "q", "p_value", "method", "strata"]],
+            say("The factor detector{when}", when=when),
+            factors[["factor", "q", "p_value", "method", "strata"]].replace({"method": _METHODS}),
             "Where classes were searched for, the p-value allows for that search.",
         ),
     ]
@@ -65,39 +75,72 @@ def section(result: Geodetector) -> Section:
         )
         blocks += [
             Figure(
-                "interactions", f"q of each pair of factors{when}", _grid(factors, pairs), reading
+                "interactions",
+                say("q of each pair of factors{when}", when=when),
+                _grid(factors, pairs),
+                reading,
             ),
             _table(
-                f"The interaction and ecological detectors{when}",
+                say("The interaction and ecological detectors{when}", when=when),
                 both.drop(columns=["strata", "significant"]),
                 "F and its p-value test whether one of the two explains more than the other.",
             ),
         ]
+    strata = latest(result.strata)
+    cut = strata["factor"].isin(factors.loc[factors["method"] != "given", "factor"])
+    spans = [
+        _span(text) if ranged else text for text, ranged in zip(strata["stratum"], cut, strict=True)
+    ]
     blocks.append(
         _table(
-            f"Mean {y} in each stratum{when}",
-            latest(result.strata),
+            say("Mean {y} in each stratum{when}", y=y, when=when),
+            strata.assign(stratum=spans),
             "The workbook has the risk detector's test for every two strata.",
         )
     )
     return Section(
-        "Geodetector", _findings(factors[clear], factors[~clear], pairs, f"{y}{when}"), blocks
+        "Geodetector", _findings(factors[clear], factors[~clear], pairs, y, when), blocks
     )
 
 
-def _findings(clear: pd.DataFrame, rest: pd.DataFrame, pairs: pd.DataFrame, what: str) -> list[str]:
+def _span(text: str) -> str:
+    low, high = text.split(" to ")
+    return say("{a} to {b}", a=low, b=high)
+
+
+def _findings(
+    clear: pd.DataFrame, rest: pd.DataFrame, pairs: pd.DataFrame, y: str, when: str
+) -> list[str]:
     named = listing(
-        f"{name} (q = {q:.2f})" for name, q in zip(clear["factor"], clear["q"], strict=True)
+        say("{name} (q = {q:.2f})", name=name, q=q)
+        for name, q in zip(clear["factor"], clear["q"], strict=True)
     )
-    findings = [f"No factor explains more of the variation in {what} than chance would."]
+    findings: list[str] = [
+        say(
+            "No factor explains more of the variation in {y}{when} than chance would.",
+            y=y,
+            when=when,
+        )
+    ]
     if len(clear):
-        others = f" For {listing(rest['factor'])}, chance is not ruled out." if len(rest) else ""
-        findings = [f"The variation in {what} goes with {named}.{others}"]
+        findings = [
+            say("The variation in {y}{when} goes with {named}.", y=y, when=when, named=named)
+        ]
+        if len(rest):
+            findings[0] += say(
+                " For {names}, chance is not ruled out.", names=listing(rest["factor"])
+            )
     if len(pairs):
         best = pairs.loc[(pairs["q"] - pairs["q_by_chance"]).idxmax()]
         findings.append(
-            f"The pair that most exceeds chance is {best['factor']} with {best['other']}: q = "
-            f"{best['q']:.2f}, where so many strata give {best['q_by_chance']:.2f} by chance."
+            say(
+                "The pair that most exceeds chance is {first} with {second}: q = {q:.2f}, where "
+                "so many strata give {chance:.2f} by chance.",
+                first=best["factor"],
+                second=best["other"],
+                q=best["q"],
+                chance=best["q_by_chance"],
+            )
         )
     return findings
 

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ecofrontier.data.errors import listing
+from ecofrontier.data.wording import say
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Map, Section, Table, label_text
 from ecofrontier.spatial.spatial_efficiency import SpatialEfficiency
@@ -22,20 +23,30 @@ def section(result: SpatialEfficiency) -> Section:
     )
     heaviest = result.weights.loc[result.weights["weight"].idxmax()]
     gains = last[last["change"] > 1e-6].nlargest(3, "change")
-    findings = [
-        f"Compared only with the {result.settings['neighbours']} regions most tied to them, units "
-        f"score {last['value'].mean():.3f} on average{when}, against {last['pooled'].mean():.3f} "
-        "when compared with all."
+    findings: list[str] = [
+        say(
+            "Compared only with the {count} regions most tied to them, units score "
+            "{near:.3f} on average{when}, against {pooled:.3f} when compared with all.",
+            count=result.settings["neighbours"],
+            near=last["value"].mean(),
+            when=when,
+            pooled=last["pooled"].mean(),
+        )
     ]
     if len(gains):
         named = listing(
-            f"{a} (+{b:.3f})" for a, b in zip(gains["label"], gains["change"], strict=True)
+            say("{name} (+{gain:.3f})", name=a, gain=b)
+            for a, b in zip(gains["label"], gains["change"], strict=True)
         )
-        findings.append(f"The scores that rise most are those of {named}.")
+        findings.append(say("The scores that rise most are those of {named}.", named=named))
     findings.append(
-        f"In a region's mass, {heaviest['factor']} counts most ({heaviest['weight']:.0%})."
+        say(
+            "In a region's mass, {factor} counts most ({weight:.0%}).",
+            factor=heaviest["factor"],
+            weight=heaviest["weight"],
+        )
     )
-    partners = links[links["order"] <= 3].groupby("label")["other"].agg(", ".join)
+    partners = links[links["order"] <= 3].groupby("label")["other"].agg(listing)
     shown = {
         "Unit": last["label"],
         "Among neighbours": last["value"],
@@ -53,11 +64,14 @@ def section(result: SpatialEfficiency) -> Section:
                 "Each region's strongest ties",
                 masses[["label", "period", "value"]],
                 [""],
-                f"Lines lead to the {_DRAWN} regions that pull hardest on each. Colour is mass.",
+                say(
+                    "Lines lead to the {count} regions that pull hardest on each. Colour is mass.",
+                    count=_DRAWN,
+                ),
                 links=links.loc[links["order"] <= _DRAWN, ["label", "other"]].to_numpy().tolist(),
             ),
             scores.map_of(
-                rows.assign(value=rows["change"]),
+                rows.assign(value=rows["change"].round(9)),
                 keys,
                 "The rise in score among neighbours",
                 "A large rise marks a region whose whole neighbourhood lags.",
@@ -69,7 +83,7 @@ def section(result: SpatialEfficiency) -> Section:
                 "1 is best practice among a region's own neighbours.",
             ),
             Table(
-                f"Scores among neighbours and among all{when}",
+                say("Scores among neighbours and among all{when}", when=when),
                 pd.DataFrame(shown | {"Strongest ties": last["label"].map(partners)}).sort_values(
                     "Change", ascending=False
                 ),

@@ -4,9 +4,11 @@ import altair as alt
 import pandas as pd
 
 from ecofrontier.data.errors import listing
+from ecofrontier.data.wording import say
+from ecofrontier.inference.significance import STARS, stars
 from ecofrontier.inference.three_stage import LEVEL, ThreeStage, rank_correlation
 from ecofrontier.report import charts, scores
-from ecofrontier.report.regressions import STARS, coefficient_text, p_text, stars
+from ecofrontier.report.regressions import coefficient_text, p_text
 from ecofrontier.report.section import Figure, Map, Section, Table
 
 _TERMS = {"intercept": "Intercept", "sigma_squared": "σ²", "gamma": "γ"}
@@ -45,31 +47,44 @@ def _verdict(result: ThreeStage) -> str:
     names = listing(result.least_squares["term"].unique())
     if not names:
         return "No row has any slack, so there is nothing for the environment to explain."
-    matters = result.environment_p_value < LEVEL
-    effect = "explains part of the slacks" if matters else "has no significant effect on the slacks"
-    sentence = f"The environment ({names}) {effect} ({p_text(result.environment_p_value)})"
+    parts = {"names": names, "p": p_text(result.environment_p_value)}
+    sentence = say(
+        "The environment ({names}) has no significant effect on the slacks ({p})", **parts
+    )
+    if result.environment_p_value < LEVEL:
+        sentence = say("The environment ({names}) explains part of the slacks ({p})", **parts)
     if result.adjustment == "none":
-        return f"{sentence}, so the scores are left as they were."
-    how = "in proportion to" if result.form == "logs" else "as an amount added to"
-    return f"{sentence}. Its effect is taken out {how} what each unit uses."
+        return sentence + ", so the scores are left as they were."
+    if result.form == "logs":
+        return sentence + ". Its effect is taken out in proportion to what each unit uses."
+    return sentence + ". Its effect is taken out as an amount added to what each unit uses."
 
 
 def _change(result: ThreeStage, last: pd.DataFrame) -> str:
     agreement = rank_correlation(last["before"], last["after"])
-    ranks = "" if pd.isna(agreement) else f" The two rankings correlate at {agreement:.2f}."
-    return (
-        f"With all units in the same environment, the mean score"
-        f"{scores.in_latest(result.panel.keys)} goes from {last['before'].mean():.3f} to "
-        f"{last['after'].mean():.3f}.{ranks}"
+    sentence = say(
+        "With all units in the same environment, the mean score{when} goes from "
+        "{before:.3f} to {after:.3f}.",
+        when=scores.in_latest(result.panel.keys),
+        before=last["before"].mean(),
+        after=last["after"].mean(),
     )
+    if pd.isna(agreement):
+        return sentence
+    return sentence + say(" The two rankings correlate at {r:.2f}.", r=agreement)
 
 
 def _directions(result: ThreeStage) -> list[str]:
     table = result.regressions if result.estimator == "frontier" else result.least_squares
     clear = table[(table["p_value"] < LEVEL) & (table["term"] != "intercept")]
-    found = [
-        f"Higher {term} goes with {'more' if more else 'less'} slack in "
-        f"{listing(part['variable'])} (p < {LEVEL})."
+    found: list[str] = [
+        say(
+            "Higher {term} goes with {slack} in {names} (p < {level}).",
+            term=term,
+            slack="more slack" if more else "less slack",
+            names=listing(part["variable"]),
+            level=LEVEL,
+        )
         for (term, more), part in clear.groupby(["term", clear["estimate"] > 0], sort=False)
     ]
     if found and result.form != "logs":
@@ -81,18 +96,31 @@ def _movers(result: ThreeStage, last: pd.DataFrame) -> list[str]:
     ranked = last.dropna(subset=["rank_before", "rank_after"])
     gain = (ranked["rank_before"] - ranked["rank_after"]).astype(float)
     moves = [
-        f"{row['label']} {verb} most, from rank {row['rank_before']:.0f} to {row['rank_after']:.0f}"
-        for verb, change in (("rises", gain), ("falls", -gain))
+        say(
+            "{unit} {moves}, from rank {before:.0f} to {after:.0f}",
+            unit=row["label"],
+            moves=verb,
+            before=row["rank_before"],
+            after=row["rank_after"],
+        )
+        for verb, change in (("rises most", gain), ("falls most", -gain))
         if change.max() > 0
         for row in [ranked.loc[change.idxmax()]]
     ]
-    return ["; ".join(moves) + "."] if moves else []
+    if len(moves) == 2:
+        return [say("{rise}; {fall}.", rise=moves[0], fall=moves[1])]
+    return [say("{move}.", move=move) for move in moves]
 
 
 def _size(result: ThreeStage) -> list[str]:
     return [
-        f"The scores' rank correlation with size ({row.output}) is {row.before:z.2f} before and "
-        f"{row.after:z.2f} after."
+        say(
+            "The scores' rank correlation with size ({output}) is {before:z.2f} before and "
+            "{after:z.2f} after.",
+            output=row.output,
+            before=row.before,
+            after=row.after,
+        )
         + " The adjustment favours large units."
         * bool(row.after > max(row.before, 0) + _SIZE_SHIFT)
         for row in result.size.dropna().head(1).itertuples()
@@ -105,7 +133,7 @@ def _shifts(result: ThreeStage, last: pd.DataFrame) -> Figure:
     shown = shown.sort_values(["after", "before"], ascending=False, kind="stable")
     if len(shown) > charts.MOST_RANKED:
         half = charts.MOST_RANKED // 2
-        gap = pd.DataFrame({"label": [f"… {len(shown) - 2 * half:,} more …"]})
+        gap = pd.DataFrame({"label": [say("… {count:,} more …", count=len(shown) - 2 * half)]})
         shown = pd.concat([shown.head(half), gap, shown.tail(half)])
     height = 17 * len(shown)
     y = alt.Y(
@@ -115,8 +143,9 @@ def _shifts(result: ThreeStage, last: pd.DataFrame) -> Figure:
         axis={"ticks": False, "labelPadding": 6},
     )
     links = charts.base(shown, height).mark_rule(color=charts.FAINT)
-    points = shown.rename(columns={"before": "Before", "after": "After"}).melt("label").dropna()
-    colours = alt.Scale(domain=["Before", "After"], range=[charts.COLOURS[1], charts.COLOURS[0]])
+    stages = {"before": "Before adjustment", "after": "After adjustment"}
+    points = shown.rename(columns=stages).melt("label").dropna()
+    colours = alt.Scale(domain=list(stages.values()), range=[charts.COLOURS[1], charts.COLOURS[0]])
     dots = (
         charts.base(points, height)
         .mark_circle(size=70, opacity=1)
@@ -129,10 +158,13 @@ def _shifts(result: ThreeStage, last: pd.DataFrame) -> Figure:
     )
     return Figure(
         "shifts",
-        f"Scores before and after adjustment{scores.in_latest(result.panel.keys)}",
+        say("Scores before and after adjustment{when}", when=scores.in_latest(result.panel.keys)),
         alt.layer(links.encode(x="before:Q", x2="after:Q", y=y), dots),
-        "A unit that moves right was held back by its environment, and one that moves left was "
-        f"helped by it. One dot means no change.{extent}",
+        say(
+            "A unit that moves right was held back by its environment, and one that moves "
+            "left was helped by it. One dot means no change."
+        )
+        + extent,
     )
 
 
@@ -158,7 +190,10 @@ def _side_by_side(table: pd.DataFrame, more: dict[str, pd.Series]) -> pd.DataFra
     cells = table.assign(text=[coefficient_text(*row) for row in numbers])
     columns = {}
     for name, part in cells.groupby("variable", sort=False):
-        columns[f"Slack in {name}"] = [*part["text"], *(row[name] for row in more.values())]
+        columns[say("Slack in {name}", name=name)] = [
+            *part["text"],
+            *(row[name] for row in more.values()),
+        ]
         terms = [*part["term"].replace(_TERMS), *more]
     return pd.DataFrame({"Term": terms} | columns)
 
@@ -177,21 +212,25 @@ def _frontiers(result: ThreeStage) -> Table:
     more = {
         "Log-likelihood": fits["loglik"].map("{:,.2f}".format),
         "LR test of γ = 0": fits["lr"].map("{:,.2f}".format) + fits["lr_p_value"].map(stars),
-        "Maximum": fits["status"].replace(_STATUSES),
+        "Kind of maximum": fits["status"].replace(_STATUSES),
     }
     table = result.regressions
     slopes = table[~table["term"].isin(list(_TERMS))]
     flat = (slopes["estimate"] == 0).groupby(slopes["variable"]).all().any()
     zeros = " Zeros mean a frontier that rests on rows without slack, not an absence of effect."
     return Table(
-        f"Stage two: stochastic frontiers of the slacks{_use(result, 'frontier')}",
+        say("Stage two: stochastic frontiers of the slacks") + _use(result, "frontier"),
         _side_by_side(result.regressions, more),
-        f"A slack is {_slack_words(result)}, so a positive coefficient means more waste. "
-        f"{len(result.panel):,} rows. Standard errors, in brackets, are clustered by unit; at "
-        f"γ = 1 none is valid. {STARS} The LR test is about one-sided error, and is usually "
-        "significant even when the environment is irrelevant: the next table tests that."
-        + zeros
-        * bool(flat),
+        say(
+            "A slack is {slack}, so a positive coefficient means more waste. {rows:,} rows. "
+            "Standard errors, in brackets, are clustered by unit; at γ = 1 none is valid. "
+            "{stars} The LR test is about one-sided error, and is usually significant even "
+            "when the environment is irrelevant: the next table tests that.",
+            slack=_slack_words(result),
+            rows=len(result.panel),
+            stars=STARS,
+        )
+        + zeros * bool(flat),
     )
 
 
@@ -199,10 +238,15 @@ def _slopes(result: ThreeStage) -> Table:
     joint = result.decisions.set_index("variable")["environment_p_value"].map(p_text)
     periods = " Each period has its own intercept." * (len(result.panel.keys.periods) > 1)
     return Table(
-        f"Stage two: least squares{_use(result, 'least-squares')}",
+        say("Stage two: least squares") + _use(result, "least-squares"),
         _side_by_side(result.least_squares, {"Joint test": joint}),
-        f"The same slacks.{periods} Standard errors come from leaving out each unit in turn. "
-        f"{STARS} The joint test is always on ln(actual / target), which does not grow with size.",
+        say(
+            "The same slacks.{periods} Standard errors come from leaving out each unit in "
+            "turn. {stars} The joint test is always on ln(actual / target), which does not "
+            "grow with size.",
+            periods=periods,
+            stars=STARS,
+        ),
     )
 
 
@@ -219,9 +263,12 @@ def _units(result: ThreeStage, last: pd.DataFrame) -> Table:
     frame = pd.DataFrame({"Unit": last["label"]} | columns)
     basis = "the score" if "" in names else "TE" if result.settings["rts"] == "crs" else "PTE"
     return Table(
-        f"Every unit's scores{scores.in_latest(result.panel.keys)}",
+        say("Every unit's scores{when}", when=scores.in_latest(result.panel.keys)),
         frame.sort_values(list(columns)[len(stages) - 1], kind="stable"),
-        "Technical efficiency (TE, constant returns) is pure technical efficiency (PTE, variable "
-        f"returns) times scale efficiency (SE). Ranks follow {basis}.",
+        say(
+            "Technical efficiency (TE, constant returns) is pure technical efficiency (PTE, "
+            "variable returns) times scale efficiency (SE). Ranks follow {basis}.",
+            basis=basis,
+        ),
         {name: ".0f" if name.startswith("Rank") else ".3f" for name in columns},
     )
