@@ -350,3 +350,11 @@ def test_real_users_files(shared, name, shape, cells):
     assert {place: table.at[place] for place in cells} == cells
     assert table.iloc[:, 0].notna().all()
     assert table.select_dtypes("number").shape[1] >= max(3, shape[1] - 4)
+
+
+def test_a_files_titles_and_remarks_share_one_note(tmp_path):
+    file = tmp_path / "gdp.csv"
+    file.write_text("GDP\nUnit: yuan\ncity,gdp\nA,1\nB,2\nSource: the yearbook\n", "utf-8")
+    assert read_table(file).attrs["notes"] == (
+        'Set aside as titles or remarks: "GDP", "Unit: yuan" and "Source: the yearbook".',
+    )

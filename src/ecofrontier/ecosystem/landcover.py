@@ -171,7 +171,7 @@ def _corrections(correction: Any, boundaries: Boundaries) -> Floats:
 def _gaps(boundaries: Boundaries, years: Any, hectares: Floats, whole: Floats) -> list[str]:
     """Notes on the regions that the rasters do not wholly show."""
     names, gaps = boundaries.shapes.index, 1 - hectares.sum(axis=2) / whole
-    notes = []
+    notes: list[str] = []
     if (empty := gaps == 1).any():
         named = listing(
             say("{unit} in {period}", unit=names[zone], period=years[year])

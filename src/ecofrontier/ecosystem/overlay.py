@@ -185,7 +185,7 @@ class Overlay:
         return Counts(hectares[..., 1:], whole, {pair: changes[pair] for pair in self.pairs})
 
     def notes(self) -> list[str]:
-        notes = []
+        notes: list[str] = []
         for sweep in self._sweeps:
             if TOLERATED_DISTORTION < sweep.distortion < np.inf:
                 notes.append(

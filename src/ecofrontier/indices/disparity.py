@@ -233,7 +233,7 @@ def _notes(
             axis=1
         ),
     }
-    notes = [
+    notes: list[str] = [
         say("{case}: {rows}.", case=case, rows=keys.describe_all(rows))
         for case, rows in cases.items()
         if rows.any()

@@ -86,7 +86,7 @@ def transition_tables(
     keys: Keys, values: Floats, classes: int, span: float, graph: Any
 ) -> tuple[dict[str, pd.DataFrame], list[str]]:
     """The Markov chain's tables, the spatial ones only with a `graph`, and notes on them."""
-    known, notes = ~np.isnan(values), []
+    known, notes = ~np.isnan(values), list[str]()
     earlier, later = links(keys, known, span)
     if not len(earlier):
         return {}, [

@@ -283,7 +283,7 @@ def _notes(
     fit: Fit, comparison: pd.DataFrame, method: Method, ratings: pd.DataFrame | None
 ) -> tuple[str, ...]:
     rmse = comparison.set_index("method")["rmse"]
-    notes = []
+    notes: list[str] = []
     if not fit.converged:
         notes.append(
             say(

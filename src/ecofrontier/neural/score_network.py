@@ -278,7 +278,7 @@ def _comparison(predictions: dict[str, Floats], exact: Floats, training: Flags) 
 
 
 def _notes(learner: NetworkRegressor, accepted: bool) -> list[str]:
-    notes = []
+    notes: list[str] = []
     if not accepted:
         notes.append(
             say(

@@ -158,7 +158,7 @@ def _scores(model: FrontierModel, rows: Rows, seed: int) -> pd.DataFrame:
 
 
 def _notes(panel: Panel, fit: Fit, scores: pd.DataFrame, steps: int) -> list[str]:
-    notes = []
+    notes: list[str] = []
     if not fit.converged:
         notes.append(
             say(

@@ -44,7 +44,7 @@ def section(result: CompositeIndex) -> Section:
     by_unit = table.iloc[last.index][["rank", "score", *parts]].set_axis(last.index)
     by_unit = by_unit.rename(columns={"rank": "Rank", "score": "Index"})
     by_unit.insert(1, "Unit", last["label"])
-    by_unit["Main obstacle"] = last["label"].map(worst.rename(label_text))
+    by_unit.insert(3, "Main obstacle", last["label"].map(worst.rename(label_text)))
     weights = result.weights.replace("", None).dropna(axis=1, how="all")
     weights = weights.assign(direction=weights["direction"].map(_DIRECTIONS))
     weights = weights.rename(columns={"low": "lower", "high": "upper"}).rename(
@@ -142,8 +142,5 @@ def _indicators_figure(result: CompositeIndex) -> list[Figure]:
     reading += say(" The {count} with most weight are shown.", count=_MOST_PANELS) * (
         len(weights) > _MOST_PANELS
     )
-    return [
-        Figure(
-            "indicators", "Each indicator over time", chart.resolve_scale(y="independent"), reading
-        )
-    ]
+    chart = chart.resolve_scale(x="independent", y="independent")
+    return [Figure("indicators", "Each indicator over time", chart, reading)]

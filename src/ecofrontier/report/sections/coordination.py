@@ -4,7 +4,7 @@ import altair as alt
 import pandas as pd
 
 from ecofrontier.data.errors import counted
-from ecofrontier.data.wording import say
+from ecofrontier.data.wording import say, spoken
 from ecofrontier.indices.coupling import GRADES, Coordination
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Section, Table
@@ -37,6 +37,7 @@ def section(result: Coordination) -> Section:
     rows = scores.observations(
         keys, value=table["coordination"], **table[[n for n in _COLUMNS if n in table]]
     )
+    rows["lagging"] = rows["lagging"].map(_short_names(result)).fillna("")
     last, when = scores.latest(rows, keys), scores.in_latest(keys)
     colours = {
         grade: shade
@@ -103,3 +104,14 @@ def section(result: Coordination) -> Section:
             Table(say("Every unit's coordination{when}", when=when), shown, reading, formats),
         ],
     )
+
+
+def _short_names(result: Coordination) -> dict[str, str]:
+    """Systems that all come from one step lose its prefix, unless they have display names."""
+    keys = [*result.keys.names, result.keys.group]
+    names = [name for name in result.systems if name not in keys]
+    steps = {str(name).rpartition(".")[0] for name in names}
+    return {
+        name: str(name).rpartition(".")[2] if len(steps) == 1 and spoken(name) == name else name
+        for name in names
+    }

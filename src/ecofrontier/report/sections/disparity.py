@@ -20,7 +20,7 @@ def section(result: Disparity) -> Section:
     first, last = (gini.iloc[k] for k in np.flatnonzero(2 * sizes >= sizes.max())[[0, -1]])
     when = say(" in {period}", period=last["period"]) if last["period"] else ""
     parts = {"name": result.settings["value"], "when": when, "gini": last["total"]}
-    findings = [say("The Gini index of {name}{when} is {gini:.3f}.", **parts)]
+    findings: list[str] = [say("The Gini index of {name}{when} is {gini:.3f}.", **parts)]
     if first["period"] != last["period"]:
         findings[0] = say(
             "The Gini index of {name}{when} is {gini:.3f}, against {then:.3f} in {start}.",
@@ -174,7 +174,7 @@ def _convergence_findings(result: Disparity) -> list[str]:
     sigma, beta = (result.convergence.iloc[k] for k in (0, 1))
     spread = {"converging": "narrowed", "diverging": "widened"}
     growth = {"converging": "grew faster", "diverging": "grew more slowly"}
-    findings = []
+    findings: list[str] = []
     if not np.isnan(sigma["p_value"]):
         change = spread.get(sigma["verdict"], "showed no clear change")
         findings.append(
@@ -295,7 +295,7 @@ def _transitions(result: Disparity) -> list[Figure | Table]:
         )
         facet = alt.Facet("around:N", title=None, sort=moves["around"].unique().tolist())
         chart = _matrix(moves, 36).facet(facet, columns=max(1, 16 // int(moves["to_class"].max())))
-        reading = "The same chances, by the class of the neighbours' mean at the start."
+        reading = say("The same chances, by the class of the neighbours' mean at the start.")
         tests = result.homogeneity.set_axis(
             ["Test", "Statistic", "Degrees of freedom", "p"], axis=1
         )

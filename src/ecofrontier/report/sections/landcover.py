@@ -65,7 +65,7 @@ def section(result: Landcover) -> Section:
             "SHDI is 0 for one kind of cover, and rises with more kinds, more evenly spread.",
             ".2f",
         ),
-        _areas_figure(areas),
+        _areas_figure(areas.loc[years]),
     ]
     if len(flows):
         bars = _bars(flows.head(_MOST_FLOWS), "km²")
@@ -223,6 +223,8 @@ def _regions_table(last: pd.DataFrame, money: str, year: int) -> Table:
         "No data": last["nodata_share"],
     }
     formats = {"SHDI": ".3f", "Evenness": ".3f", "No data": ".1%"}
+    if word:
+        formats[list(shown)[1]] = ",.2f"
     return Table(
         say("The regions in {year}", year=year),
         pd.DataFrame(shown),

@@ -15,7 +15,7 @@ def section(estimator: NetworkRegressor) -> Section:
     rows = estimator.fitted_
     rows["label"] = [say("Row {number}", number=row + 1) for row in range(len(rows))]
     mean = rows.loc[rows["split"] == "training", "actual"].mean()
-    findings = [
+    findings: list[str] = [
         say(
             "On {rows}, the root mean squared error is {network}, against {mean} for the training "
             "mean.",

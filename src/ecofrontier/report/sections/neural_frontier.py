@@ -138,7 +138,7 @@ def _shape(result: NeuralFrontier) -> list[str]:
         return []
     nearest = (products["value"] - products["median"]).abs().groupby(products["variable"]).idxmin()
     best = products.loc[nearest].sort_values("elasticity", ascending=False).iloc[0]
-    findings = [
+    findings: list[str] = [
         say(
             "With 1% more of every input, attainable output changes by {small} for the smallest "
             "units and by {large} for the largest.",

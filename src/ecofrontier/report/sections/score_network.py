@@ -32,7 +32,7 @@ def section(result: ScoreNetwork) -> Section:
     where = where if len(keys.periods) > 1 else counted(len(tested), "row")
     outside = table.loc[table["split"] == "test", "outside_training"].sum()
     worse = network["test_mean"] > linear["test_mean"]
-    findings = [
+    findings: list[str] = [
         say(
             "The network reproduces the DEA scores in {where}, which it did not train on, with a "
             "mean error of {mean:.1%} (at worst {worst:.1%}). A log-linear regression has "
