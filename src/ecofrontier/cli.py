@@ -113,6 +113,20 @@ def run(
     print(f"Open {out / 'report.html'}")
 
 
+@app.command("app")
+def browser_app(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
+) -> None:
+    """Set up and run a study in your browser. Nothing leaves this computer."""
+    from ecofrontier.data.extras import require_extra
+
+    require_extra("app", "The browser app")
+    from ecofrontier.app.server import serve
+
+    serve(port, browser=browser)
+
+
 @contextmanager
 def _progress_bars() -> Iterator[None]:
     from rich.console import Console

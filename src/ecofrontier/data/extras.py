@@ -4,7 +4,11 @@ from importlib.util import find_spec
 
 from ecofrontier.data.errors import DataError
 
-_LIBRARIES = {"geo": ("geopandas", "rasterio", "pyproj"), "gnn": ("jax", "equinox", "optax")}
+_LIBRARIES = {
+    "app": ("starlette", "tomli_w", "uvicorn"),
+    "geo": ("geopandas", "rasterio", "pyproj"),
+    "gnn": ("jax", "equinox", "optax"),
+}
 
 
 def has_extra(extra: str) -> bool:

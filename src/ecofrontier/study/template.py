@@ -34,11 +34,9 @@ def write_template(table: Path, study: Path, **options: Any) -> None:
     """Write a study for `table`, which `read_table` reads with `options`."""
     options = {key: value for key, value in options.items() if value is not None}
     frame = read_table(table, **options)
-    years = [frame.columns[position] for position in year_columns(frame)]
-    period = _period(frame)
-    wide = period is None and len({year for _, year in year_columns(frame).values()}) > 1
-    others = [name for name in frame if name != period and not (wide and name in years)]
-    unit, indicator = _unit(frame, others, period, wide)
+    keys, years = proposed_keys(frame), _across_the_top(frame)
+    wide = bool(years)
+    unit, period = keys["unit"], None if wide else keys.get("period")
     try:
         file = Path(os.path.relpath(table, study.parent))
     except ValueError:  # on another drive
@@ -46,18 +44,14 @@ def write_template(table: Path, study: Path, **options: Any) -> None:
     lines = [
         "# Fill in inputs and outputs, then run:  ecofrontier run THIS_FILE",
         f"# The table has {counted(len(frame), 'row')} and these columns:",
-        *(
-            f"#   {_quoted(name)}: {_about(frame[name])}"
-            for name in frame
-            if not wide or name in others
-        ),
+        *(f"#   {_quoted(name)}: {_about(frame[name])}" for name in frame if name not in years),
         *([f"#   and {counted(len(years), 'column')} headed by years"] if wide else []),
         "\n[data]",
         *(f"{k} = {_quoted(v)}" for k, v in {"file": file.as_posix(), **options}.items()),
         f"unit = {_quoted(unit)}  # proposed: the column that names the city or region",
     ]
     if wide:
-        lines += _wide_lines(frame, indicator)
+        lines += _wide_lines(frame, keys)
     elif period is not None:
         lines.append(f"period = {_quoted(period)}  # proposed")
     else:
@@ -73,6 +67,24 @@ def write_template(table: Path, study: Path, **options: Any) -> None:
     write_new(study.parent, {study.name: "\n".join(lines).encode()})
 
 
+def proposed_keys(frame: pd.DataFrame) -> dict[str, str]:
+    """The likely unit and period for [data], and how to read any years across the top."""
+    period, years = _period(frame), _across_the_top(frame)
+    others = [name for name in frame if name != period and name not in years]
+    unit, indicator = _unit(frame, others, period, bool(years))
+    keys = {"unit": unit, "period": "year" if years else period, "indicator": indicator}
+    if years and indicator is None and any(not name for name, _ in year_columns(frame).values()):
+        keys["value"] = "value"
+    return {key: name for key, name in keys.items() if name is not None}
+
+
+def _across_the_top(frame: pd.DataFrame) -> list[str]:
+    """The columns headed by years, if that is how the table holds its periods."""
+    found = year_columns(frame)
+    wide = _period(frame) is None and len({year for _, year in found.values()}) > 1
+    return [frame.columns[position] for position in found] if wide else []
+
+
 def _example_filter(frame: pd.DataFrame, unit: str, period: str | None, wide: bool) -> str:
     if wide:
         return f"year >= {min(year for _, year in year_columns(frame).values())}"
@@ -81,12 +93,12 @@ def _example_filter(frame: pd.DataFrame, unit: str, period: str | None, wide: bo
     return f"`{unit}` not in {frame[unit].dropna().tolist()[-1:]}"
 
 
-def _wide_lines(frame: pd.DataFrame, indicator: str | None) -> list[str]:
+def _wide_lines(frame: pd.DataFrame, keys: dict[str, str]) -> list[str]:
     lines = ['period = "year"  # the years across the top become this column']
-    if indicator is not None:
+    if indicator := keys.get("indicator"):
         lines.append(f"indicator = {_quoted(indicator)}  # each of these becomes a column:")
         lines += [f"#   {_quoted(str(name))}" for name in frame[indicator].unique()[:100]]
-    elif any(prefix == "" for prefix, _ in year_columns(frame).values()):
+    elif "value" in keys:
         lines.append(
             'value = "value"  # a name for the numbers; add other files with [[data.join]]'
         )

@@ -1,0 +1,170 @@
+// The first two screens: the files, and what each column is.
+
+import { form, labelled, select } from "./fields.js";
+import { act, ask, fold, h, picker, sections, setup, state, stepOf, t, upload, view } from "./page.js";
+import { run } from "./results.js";
+import { stepCards } from "./steps.js";
+
+const SINGLE = ["unit", "period", "group"], SEVERAL = ["inputs", "outputs", "bads"];
+const endsIn = (name, endings) => endings.some((ending) => name.toLowerCase().endsWith(ending));
+
+export async function refresh() {
+  const { data } = state.study;
+  if (!data.file) return;
+  // A preparation that is still being filled in has no say in the preview.
+  const whole = (name) => setup.forms[stepOf(name)].fields.every((f) => !f.required || f.key in state.study[name]);
+  const study = Object.fromEntries(Object.entries(state.study).filter(([name]) => !sections().includes(name) || whole(name)));
+  ({ table: state.table } = await ask("preview", study));
+  const [likeliest] = state.table.mapColumns;
+  if (likeliest && typeof data.regions === "string") data.regions = { file: data.regions, unit: likeliest[0] };
+}
+
+async function read() {
+  const { data } = state.study;
+  state.table = null;
+  for (const key of [...SINGLE, ...SEVERAL, "value", "indicator"]) delete data[key];
+  Object.assign(data, (await ask("propose", { data })).keys);
+  await refresh();
+}
+
+function adopt(study) {
+  state.study = { data: {}, report: {}, ...study };
+  state.table = null;
+  state.sheets = [];
+}
+
+export async function take(files) {
+  let table, map, study;
+  for (const file of files) {
+    const answer = await upload(file);
+    if (answer.study) study = answer.study;
+    else if (endsIn(answer.name, setup.mapEndings)) map = answer.name;
+    else if (!endsIn(answer.name, [...setup.mapParts, ".tif", ".tiff", ".nc", ".sbn", ".sbx", ".xml", ".qmd"])) table ??= answer.name;
+  }
+  if (study) adopt(study);
+  const named = (name) => JSON.stringify(state.study).includes(JSON.stringify(name));
+  // A corrected file under the same name keeps everything that was chosen for it.
+  const fresh = table && !study && !named(table);
+  if (fresh) {
+    const { regions, simulated } = state.study.data;
+    adopt({ data: { file: table, ...(regions && !simulated && { regions }) }, efficiency: {} });
+  }
+  if (map && !study && !named(map)) state.study.data.regions = map;
+  const { file } = state.study.data;
+  if (file) ({ sheets: state.sheets } = await ask("sheets", { file }));
+  await (fresh || (file && !state.study.data.unit && !study) ? read() : refresh());
+}
+
+async function demo(rural) {
+  adopt((await ask("demo", { rural })).study);
+  await refresh();
+  await run();
+}
+
+export function grid(names, rows, marked) {
+  const cell = (text, index) => h(index === marked ? "td.wrong" : text === "" ? "td.gap" : "td", {}, text);
+  return h("div.grid", { tabIndex: 0 }, h("table", {},
+    h("thead", {}, h("tr", {}, names.map((name) => h("th", {}, name)))),
+    h("tbody", {}, rows.map((row) => h("tr", {}, row.map(cell))))));
+}
+
+function preview() {
+  const { count, columns, rows, notes } = state.table;
+  return [
+    h("p.quiet", {}, t("Rows: {count}. Columns: {columns}. The first {shown} rows are shown.",
+      { count: count.toLocaleString(), columns: columns.length, shown: rows.length })),
+    grid(columns.map(({ name }) => name), rows),
+    notes.map((note) => h("p.note", {}, note)),
+  ];
+}
+
+function mapRow() {
+  const { data } = state.study, found = state.table?.mapColumns ?? [];
+  if (!data.regions) return picker(t("Add a map (optional)…"), take);
+  const options = found.map(([name, count]) => [name, t("{name}: matches {count} of your places", { name, count })]);
+  const choose = (unit) => ((data.regions.unit = unit), view.draw());
+  return h("div", {},
+    h("p", {}, h("span.chip", {}, data.regions.file ?? data.regions,
+      h("button.remove", { ariaLabel: t("Take this out"), onclick: () => (delete data.regions, view.draw()) }, "×"))),
+    found.length > 0 && data.regions.file &&
+      h("div.form", {}, labelled(t("The map's column of place names"), select(options, data.regions.unit, choose, t("Automatic, or none")))));
+}
+
+export function filesScreen() {
+  const { data } = state.study;
+  const own = [...SINGLE, ...SEVERAL, "file", "regions", "sheet"];
+  const fields = setup.forms.data.fields.filter(({ key }) => !own.includes(key));
+  const sheet = (name) => act(() => (name ? (data.sheet = name) : delete data.sheet, read()));
+  return [
+    h("h1", {}, t("How green and efficient are your cities and regions?")),
+    h("p.lead", {}, t("Start with a table that has a row for each place and year. It never leaves this computer.")),
+    h("div.drop", {},
+      h("p", {}, h("b", {}, data.file ?? t("Drop a spreadsheet here"))),
+      picker(data.file ? t("Choose another file…") : t("Choose a file…"), take),
+      h("p.quiet", {}, t("Excel, CSV or Stata, up to {limit} MB a file. To reopen a study, add its study.toml with its data.", { limit: setup.limit / 1e6 }))),
+    data.file ? [
+      state.sheets.length > 1 && h("div.form", {}, labelled(t("The sheet that holds the data"),
+        select(state.sheets.map((name) => [name, name]), data.sheet, sheet, t("Automatic, or none")))),
+      state.table && [h("h2", {}, t("Your table, as it was read")), preview()],
+      fold("reading", t("Read it another way, or join more files"),
+        form(fields, data, "data"),
+        h("button", { onclick: () => act(state.table && data.inputs ? refresh : read) }, t("Read the table again"))),
+      h("h2", {}, t("A map of your places")),
+      h("p.quiet", {}, t("Needed only for maps and spatial analyses: GeoJSON, GeoPackage, or a Shapefile with all its parts.")),
+      mapRow(),
+    ] : [
+      h("h2", {}, t("No data at hand?")),
+      h("p.quiet", {}, t("These examples use simulated data, and run with one click.")),
+      h("p.buttons", {},
+        h("button", { onclick: () => act(() => demo(false)) }, t("Run the demo: a province's cities")),
+        h("button", { onclick: () => act(() => demo(true)) }, t("Run the demo: rural plans"))),
+    ],
+  ];
+}
+
+function assign(name, role) {
+  const { data } = state.study;
+  for (const key of SINGLE) if (data[key] === name) delete data[key];
+  for (const key of SEVERAL) data[key] = [data[key] ?? []].flat().filter((each) => each !== name);
+  if (SINGLE.includes(role)) data[role] = name;
+  else if (role) data[role].push(name);
+  view.draw();
+}
+
+export function columnsScreen() {
+  const { data, report } = state.study;
+  const roles = [
+    ["unit", t("Place name"), t("The city, county or firm that is compared.")],
+    ["period", t("Year or period"), t("Leave it out if the table has only one.")],
+    ["inputs", t("Input (used up)"), t("Less is better: capital, labour, energy.")],
+    ["outputs", t("Output (wanted)"), t("More is better: GDP, green space.")],
+    ["bads", t("Bad output (unwanted)"), t("Less is better: SO₂, CO₂, waste water.")],
+    ["group", t("Group to compare"), t("Optional: east and west, or types of city.")],
+  ];
+  function shownAs(key, name, placeholder) {
+    function onchange(event) {
+      report[key] = { ...report[key], [name]: event.target.value.trim() };
+      if (!report[key][name]) delete report[key][name];
+    }
+    const value = Object.hasOwn(report[key] ?? {}, name) ? report[key][name] : "";
+    return h("input", { value, placeholder, ariaLabel: `${placeholder}: ${name}`, onchange });
+  }
+  function row({ name, range, empty, distinct, example }) {
+    const role = roles.find(([key]) => [data[key]].flat().includes(name))?.[0];
+    const chooser = select(roles, role, (key) => assign(name, key), t("No role"));
+    chooser.ariaLabel = name;
+    const about = range ? t("From {low} to {high}", { low: range[0], high: range[1] })
+      : t("{distinct} different, such as {example}", { distinct, example });
+    return h(role ? "div.column.used" : "div.column", {},
+      h("div", {}, h("b", {}, name), h("div.quiet", {}, about, " ", empty > 0 && h("mark", {}, t("{empty} empty", { empty })))),
+      chooser, shownAs("names", name, t("Name in the report")), shownAs("units", name, t("Measured in")));
+  }
+  return [
+    h("h1", {}, t("Say what each column is")),
+    h("p.lead", {}, t("Efficiency needs at least one input and one output. Columns with no role can still serve in other analyses.")),
+    h("dl.roles", {}, roles.map(([, label, about]) => h("div", {}, h("dt", {}, label), h("dd", {}, about)))),
+    h("div.columns", {}, state.table.columns.map(row)),
+    fold("preparing", t("Prepare the table: fill gaps, deflate, compute columns"),
+      stepCards(true), h("button", { onclick: () => act(refresh) }, t("Update the table")), preview()),
+  ];
+}
