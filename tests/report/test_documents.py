@@ -125,6 +125,9 @@ def stated(**results):
         ({"rts": "crs", "super_efficiency": True}, "Bλ ≤ b + t^{b}", ["Tone2001", "Tone2002"]),
         ({"rts": "crs", "model": "radial"}, "Xλ ≤ θx", ["Charnes1978"]),
         ({"rts": "crs", "model": "ddf"}, "g = (0, y, −b)", ["Chung1997", "Kuosmanen2005"]),
+        ({"rts": "crs", "model": "ebm"}, "θ ≤ 1 ≤ φ", ["Tone2010"]),
+        ({"model": "fdh", "frontier": "window"}, "λx_{j} ≤ θx", ["Deprins1984"]),
+        ({"rts": "crs", "fixed": "labour"}, "(labour)", ["Banker1986", "Tone2001"]),
     ],
 )
 def test_methods_cite_exactly_the_model_that_was_run(panel, options, formula, cited):
