@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ecofrontier.indices.disparity import disparity as disparity
     from ecofrontier.inference.bootstrap import bootstrap as bootstrap
     from ecofrontier.inference.drivers import drivers as drivers
+    from ecofrontier.inference.robustness import robustness as robustness
     from ecofrontier.inference.three_stage import three_stage as three_stage
     from ecofrontier.neural.frontier import neural_frontier as neural_frontier
     from ecofrontier.neural.rating import rating as rating
@@ -90,6 +91,7 @@ _HOMES = {
     "incentives": "planning.payments",
     "improvement_types": "planning.needs",
     "classify_regions": "graph.classification",
+    "robustness": "inference.robustness",
     "plot": "report.export",
     "save": "report.export",
     "run_study": "study.runner",

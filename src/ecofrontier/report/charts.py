@@ -98,12 +98,12 @@ def bars(frame: pd.DataFrame, title: str, number: str = ".3f") -> alt.Chart:
     return chart.encode(color=alt.Color("series:N", title=None, sort=None)) if series else chart
 
 
-def ranking(frame: pd.DataFrame, title: str) -> alt.LayerChart:
+def ranking(frame: pd.DataFrame, title: str, ascending: bool = False) -> alt.LayerChart:
     """A dot at `value` for each `label`, highest first, with `lower` to `upper` if they are given.
 
     Of a long ranking it shows both ends: see `ranking_extent`.
     """
-    frame = frame.dropna(subset="value").sort_values("value", ascending=False, kind="stable")
+    frame = frame.dropna(subset="value").sort_values("value", ascending=ascending, kind="stable")
     if len(frame) > MOST_RANKED:
         gap = pd.DataFrame({"label": [say("… {count:,} more …", count=len(frame) - MOST_RANKED)]})
         frame = pd.concat([frame.head(MOST_RANKED // 2), gap, frame.tail(MOST_RANKED // 2)])

@@ -119,7 +119,10 @@ def _classes(values: pd.Series, block: Map) -> tuple[pd.Series, dict[str, str]]:
     palette = _RISING if block.centre is None else _DIVERGING
     shades = [palette[round(i)] for i in np.linspace(0, len(palette) - 1, len(labels))]
     codes = np.searchsorted(list(edges), values + 1e-9 * values.abs(), side="right")
-    return pd.Series(np.array(labels)[codes], values.index), dict(zip(labels, shades, strict=True))
+    colours = list(zip(labels, shades, strict=True))[
+        int(block.centre is None and codes.min() > 0) :
+    ]
+    return pd.Series(np.array(labels)[codes], values.index), dict(colours)
 
 
 def _break_texts(breaks: np.ndarray, number: str) -> list[str]:

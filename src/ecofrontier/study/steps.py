@@ -73,6 +73,9 @@ STEPS = {
     "composite_index": Step(offers=("score", "rank"), offers_keys_of="subsystems"),
     "coordination": Step(offers=("coupling", "development", "coordination", "grade")),
     "disparity": Step(),
+    "robustness": Step(
+        offers=("best_rank", "worst_rank"), follows=(*_SAME_SCORES, "super_efficiency")
+    ),
     "closest_targets": Step(
         offers=("distance",),
         table=lambda result: result.distances,

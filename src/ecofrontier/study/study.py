@@ -165,5 +165,5 @@ class Study:
         for task in self.plan.tasks:
             for word, key in task.words.items():
                 for label in matching(self.table.columns, word):
-                    used.setdefault(label, _ROLE_NAMES.get(key, f"{task.name}: {key}"))
+                    used.setdefault(label, _ROLE_NAMES.get(key, key))
         return {label: role for label, role in used.items() if label not in self.keys.values()}
