@@ -5,7 +5,7 @@ import zipfile
 import pandas as pd
 import psutil
 from playwright.sync_api import expect
-from studies import cities, command, squares
+from studies import cities, command, squares, write_study
 
 UNIT = '</script><img src=x onerror="document.title=1">'
 COLUMN = '<img src=x onerror=alert(1)> "so2"'
@@ -48,7 +48,8 @@ def test_an_excel_file_becomes_the_workbook_that_the_command_line_makes(page, tm
     assert page.locator("img").count() == 0
     mark_roles(page)
     page.get_by_label("Assumed returns to scale").select_option(label="Constant (CRS)")
-    page.get_by_label("Formats of the figures").select_option("svg")
+    for chip in ("pdf", "png"):
+        page.locator(".chip", has_text=chip).get_by_role("button").click()
     page.get_by_label("Title of the report").fill("Ours")
     press(page, "Check and run")
     report = page.frame_locator("iframe")
@@ -62,7 +63,7 @@ def test_an_excel_file_becomes_the_workbook_that_the_command_line_makes(page, tm
     assert alone.evaluate("origin") == "null"
     alone.close()
 
-    ours = pd.read_excel(download(page, "Tables (Excel)", tmp_path), sheet_name=None)
+    ours = pd.read_excel(download(page, "Tables (Excel)", tmp_path), None, engine="openpyxl")
     study = download(page, "Study file", tmp_path)
     sections = tomllib.loads(study.read_text("utf-8"))
     assert (sections["efficiency"], sections["data"]["bads"]) == ({"rts": "crs"}, [COLUMN])
@@ -70,8 +71,13 @@ def test_an_excel_file_becomes_the_workbook_that_the_command_line_makes(page, tm
     with zipfile.ZipFile(download(page, "Download everything", tmp_path)) as archive:
         assert archive.read("study.toml") == study.read_bytes()
         assert {"城市 data.xlsx", "study-results/report.html"} <= set(archive.namelist())
+    press(page, "Analyses to run")
+    press(page, "Check and run")
+    press(page, "Cancel the run")
+    press(page, "Show the earlier results")
+    assert download(page, "Study file", tmp_path / "again").read_bytes() == study.read_bytes()
     assert command("run", study, "--out", tmp_path / "out").returncode == 0
-    theirs = pd.read_excel(tmp_path / "out/results.xlsx", sheet_name=None)
+    theirs = pd.read_excel(tmp_path / "out/results.xlsx", None, engine="openpyxl")
     assert list(ours) == list(theirs)
     assert len(ours["efficiency_scores"]) == len(cities())
     for name, table in ours.items():
@@ -90,7 +96,8 @@ def test_problems_are_shown_by_cell_and_choices_outlive_a_reload_and_a_correctio
     assert shown == [f"{row.city} {row.year}".split() for row in frame.loc[[5, 40]].itertuples()]
     press(page, "中文")
     expect(page.locator(".problems")).to_contain_text("labour 列有 2 个空白单元格")
-    page.set_input_files(".problems input", workbook(tmp_path, cities()))
+    corrected = workbook(tmp_path, cities()).rename(tmp_path / "corrected.xlsx")
+    page.set_input_files(".problems input", corrected)
     page.locator(".problems").wait_for(state="detached")
     press(page, "变量角色")
     expect(page.locator(".column.used")).to_have_count(6)
@@ -108,6 +115,23 @@ def test_years_across_the_top_and_a_maps_names_are_found(page, tmp_path):
     assert page.locator("th").all_inner_texts() == ["city", "year", "value"]
 
 
+def test_a_study_file_fills_the_forms_and_a_preparation_adds_a_column(page, tmp_path):
+    study = write_study(tmp_path, '[efficiency]\nmodel = "ddf"')
+    page.set_input_files(".drop input", study)
+    page.get_by_text("The study needs cities.csv").wait_for()
+    page.set_input_files(".drop input", tmp_path / "cities.csv")
+    press(page, "Next: Roles")
+    page.get_by_text("Prepare the table").click()
+    page.get_by_text("Compute new columns").click()
+    press(page, "Add an entry")
+    page.locator("#step-derive .entry input").first.fill("dirt")
+    page.locator("#step-derive .entry input").last.fill("so2 / gdp")
+    press(page, "Update the table")
+    page.get_by_role("combobox", name="dirt", exact=True).wait_for()
+    press(page, "Next: Analyses")
+    assert page.get_by_label("DEA model to use").input_value().startswith("DDF")
+
+
 def test_every_steps_form_draws_and_says_what_it_lacks(page, tmp_path):
     page.set_input_files(".drop input", workbook(tmp_path, cities()))
     mark_roles(page)
@@ -117,6 +141,7 @@ def test_every_steps_form_draws_and_says_what_it_lacks(page, tmp_path):
     }""")
     press(page, "Check and run")
     expect(page.locator(".problems")).to_contain_text("needs a value for: Budget to share out")
+    expect(page.locator(".problems")).to_contain_text("(Moran's I) needs a map")
 
 
 def test_the_demo_starts_in_one_click_and_cancelling_ends_its_process(page, server):

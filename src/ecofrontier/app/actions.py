@@ -1,16 +1,14 @@
 """What the page can ask for."""
 
-import shutil
 from collections.abc import Callable
 from typing import Any
 
 from ecofrontier.app.forms import forms
 from ecofrontier.app.preview import located, preview, proposal, sheets
-from ecofrontier.app.running import Run
 from ecofrontier.app.workspace import Sections, Workspace
 from ecofrontier.data.errors import DataError
 from ecofrontier.data.files import MOST_BYTES
-from ecofrontier.data.wording import catalogue, language
+from ecofrontier.data.wording import catalogue
 from ecofrontier.regions.files import ENDINGS, SHAPEFILE_PARTS
 from ecofrontier.study.runner import check_study
 
@@ -57,16 +55,12 @@ def _check(tab: Workspace, study: Sections) -> Answer:
 
 def _run(tab: Workspace, study: Sections) -> Answer:
     with tab.turn:
-        tab.stop()
-        path = tab.write(study, "study.toml")
-        if tab.run is not None:
-            shutil.rmtree(tab.run.out, ignore_errors=True)
-        tab.run = Run(path, tab.root, language())
+        tab.start(study)
     return _progress(tab, None)
 
 
 def _progress(tab: Workspace, _: Any) -> Answer:
-    return {"run": tab.run and tab.run.state}
+    return {"run": tab.runs[-1].state if tab.runs else None}
 
 
 def _cancel(tab: Workspace, _: Any) -> Answer:

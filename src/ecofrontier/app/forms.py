@@ -44,7 +44,10 @@ def forms() -> dict[str, dict[str, Any]]:
 
 def _step(name: str) -> dict[str, Any]:
     function, step = getattr(ecofrontier, name), STEPS[name]
-    scores_panel = "panel" in inspect.signature(function).parameters
+    parameters = inspect.signature(function).parameters
+    scores_panel = "panel" in parameters
+    required = [key for key, each in parameters.items() if each.default is each.empty]
+    needs = [key for key in required if key in (*FROM_DATA, *PLACES)]
     more = dict.fromkeys(ROLES if scores_panel else (), (Names, ()))
     fields = _fields(schema_of(function, FROM_DATA, **more), name, step.paths)
     keys = {field["key"] for field in fields}
@@ -61,6 +64,7 @@ def _step(name: str) -> dict[str, Any]:
         "title": title,
         "about": about,
         "fields": fields,
+        "needs": needs + (["unit", "inputs", "outputs"] if scores_panel else []),  # from [data]
         "prepares": step.prepares,
         "offers": step.offers,
         "offersKeysOf": step.offers_keys_of,

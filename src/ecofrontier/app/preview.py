@@ -71,12 +71,15 @@ def _prepared(path: Path) -> tuple[DataKeys, pd.DataFrame, Folder]:
 
 
 def _about(name: str, column: pd.Series) -> dict[str, Any]:
-    numeric = column.dtype.kind in "if" and bool(column.notna().any())
+    plain = column.dtype.kind in "ifO"
+    numbers = pd.to_numeric(column, errors="coerce").dropna() if plain else column[:0]
+    numeric = len(numbers) > column.count() / 2
     return {
         "name": name,
         "empty": int(column.isna().sum()),
         "distinct": column.nunique(),
-        "range": [_text(column.min()), _text(column.max())] if numeric else None,
+        "range": [_text(numbers.min()), _text(numbers.max())] if numeric else None,
+        "texts": int(column.count()) - len(numbers) if numeric else 0,
         "example": "".join(_text(value) for value in column.dropna().head(1)),
     }
 

@@ -97,7 +97,7 @@ class _Site:
 
     async def _result(self, request: Request) -> Response:
         ticket, name = request.path_params["ticket"].encode(), request.path_params["name"]
-        for run in [tab.run for tab in self._tabs.values() if tab.run]:
+        for run in [run for tab in self._tabs.values() for run in tab.runs]:
             ours = secrets.compare_digest(run.ticket.encode(), ticket)
             if ours and name in run.state.get("files", ()):
                 policy = {"Content-Security-Policy": REPORT_POLICY}

@@ -1,6 +1,8 @@
 """One browser tab's temporary folder: its uploads, and the study file that its forms make."""
 
+import json
 import re
+import shutil
 from collections.abc import AsyncIterator, Iterator, Mapping
 from pathlib import Path, PureWindowsPath
 from tempfile import NamedTemporaryFile, TemporaryDirectory
@@ -13,7 +15,7 @@ from ecofrontier.app.forms import Field, forms
 from ecofrontier.app.running import Run
 from ecofrontier.data.errors import DataError, Problems
 from ecofrontier.data.files import MOST_BYTES
-from ecofrontier.data.wording import say
+from ecofrontier.data.wording import language, say
 from ecofrontier.study.demo import write_demo
 from ecofrontier.study.source import FileKeys, RegionKeys
 from ecofrontier.study.toml import read_toml
@@ -27,7 +29,7 @@ class Workspace:
     def __init__(self, root: Path) -> None:
         self.root, self.folder = root, root / "files"
         self.folder.mkdir(parents=True)
-        self.run: Run | None = None
+        self.runs: list[Run] = []
         self.turn = Lock()  # the tab's requests share one draft
 
     @property
@@ -42,7 +44,9 @@ class Workspace:
             async for block in content:
                 partial.write(block)
         if path.suffix.lower() == ".toml":
-            return {"study": read_toml(Path(partial.name).replace(self.root / path.name))}
+            study = read_toml(Path(partial.name).replace(self.root / path.name))
+            # JSON has no dates and no infinity, and the schema reads both from text.
+            return {"study": json.loads(json.dumps(study, default=str), parse_constant=str)}
         return {"name": Path(partial.name).replace(path).name}
 
     def demo(self, rural: bool) -> Sections:
@@ -66,9 +70,17 @@ class Workspace:
         (self.folder / name).write_bytes(f"{heading}{name}\n\n{tomli_w.dumps(sections)}".encode())
         return self.folder / name
 
+    def start(self, sections: Sections) -> None:
+        """Start a run. The latest that finished stays, in case this one does not."""
+        self.stop()
+        finished = [run for run in self.runs if run.state["status"] == "done"][-1:]
+        for run in set(self.runs) - set(finished):
+            shutil.rmtree(run.out, ignore_errors=True)
+        self.runs = [*finished, Run(self.write(sections, "study.toml"), self.root, language())]
+
     def stop(self) -> None:
-        if self.run is not None:
-            self.run.cancel()
+        for run in self.runs:
+            run.cancel()
 
 
 def require_size(name: str, size: int) -> None:

@@ -21,6 +21,8 @@ function go(screen) {
   if (prepared) act(refresh);
 }
 
+const evident = (kind) => kind === "empty" || kind === "text";
+
 function problem({ text, kind, count, columns: names, rows }) {
   const [lead] = text.match(/^(\[[^\]]+\] )*/);
   const named = [...lead.matchAll(/\[([^\]]+)\]/g)].map(([, name]) => name).filter((name) => sections().includes(name));
@@ -34,13 +36,13 @@ function problem({ text, kind, count, columns: names, rows }) {
     zero: t("Cells in {column} that are zero: {count}", parts),
     other: t("Cells in {column} that cannot be used: {count}", parts),
   }[kind];
-  return h("li", {}, h("b", {}, heading), grid(names, rows, names.length - 1), h("p.quiet", {}, message));
+  return h("li", {}, h("b", {}, heading), grid(names, rows, names.length - 1), !evident(kind) && h("p.quiet", {}, message));
 }
 
 function problems() {
   const found = state.problems.length ? state.problems : (state.screen === "results" && state.run.problems) || [];
   if (!found.length) return null;
-  const english = state.language === "zh" && found.some(({ text, plain }) => !plain && /[a-z]+ [a-z]+ [a-z]+/.test(text));
+  const english = state.language === "zh" && found.some(({ text, plain, kind }) => !plain && !evident(kind) && /[a-z]+ [a-z]+ [a-z]+/.test(text));
   const prepare = () => {
     state.opened.preparing = true;
     go("columns");
@@ -51,9 +53,9 @@ function problems() {
     english && h("p.quiet", {}, t("The details below are in English.")),
     h("ul", {}, found.map(problem)),
     found.some(({ rows }) => rows) && [
-      h("p", {}, t("Correct these cells and add the file again under the same name: your choices are kept.")),
+      h("p", {}, t("Correct these cells in your file and add it again: your choices are kept.")),
       h("p.buttons", {}, picker(t("Add the corrected file…"), take),
-        h("button", { onclick: prepare }, t("Fill gaps or leave out rows instead"))),
+        found.some(({ kind }) => kind !== "text") && h("button", { onclick: prepare }, t("Fill gaps or leave out rows instead"))),
     ]);
 }
 

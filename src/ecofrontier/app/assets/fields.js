@@ -33,7 +33,7 @@ function several(options, value, set) {
   const chips = chosen.map((name) => h("span.chip", {}, label(name),
     remover(() => set(orUnset(chosen.filter((each) => each !== name))))));
   const rest = options.filter(([name]) => !chosen.includes(name));
-  return h("div.chips", {}, chips, select(rest, undefined, (name) => set([...chosen, name]), t("Add one…")));
+  return h("div.chips", {}, chips, rest.length > 0 && select(rest, undefined, (name) => set([...chosen, name]), t("Add one…")));
 }
 
 const remover = (onclick) => h("button.remove", { onclick, ariaLabel: t("Take this out"), title: t("Take this out") }, "×");
@@ -47,8 +47,9 @@ function unset(field) {
   if (field.follows) return t("As in the efficiency scores");
   const choices = field.kind === "flag" ? [[true, "yes"], [false, "no"]] : field.choices ?? [];
   const known = choices.find(([value]) => value === field.default);
-  if (known) return t("{value} (default)", { value: t(known[1]) });
-  return field.required || !field.key ? t("Choose one…") : t("Automatic, or none");
+  if (known) return t("Default: {value}", { value: t(known[1]) });
+  if (["orientation", "disposability"].includes(field.key)) return t("As suits the model");
+  return field.required || !field.key ? t("Choose one…") : t("Not set");
 }
 
 // Rows are kept here until they are whole, since the study has no place for half an entry.
@@ -69,7 +70,7 @@ function rows(place, value, toRows, draw, whole, set, fromRows) {
 
 const CONTROLS = {
   choice: (field, value, set) => select(worded(field.choices), value, set, unset(field)),
-  choices: (field, value, set) => several(worded(field.choices), value, set),
+  choices: (field, value, set) => several(worded(field.choices), value ?? field.default ?? undefined, (chosen) => set(chosen ?? [])),
   flag: (field, value, set) => select([[true, t("yes")], [false, t("no")]], value, set, unset(field)),
   text: (field, value, set) => typed(value, set, field.default, true),
   number: (field, value, set) => typed(value, (text, how) => set(text && parsed(text), how), field.default),
@@ -133,7 +134,7 @@ export function form(fields, keys, place, changed = redraw) {
     }
     const element = control(field, keys[field.key], set, `${place}/${field.key}`);
     const row = labelled(t(field.label), element, field.required && t("must be given"));
-    row.classList.toggle("wide", ["map", "list", "group"].includes(field.kind));
+    row.classList.toggle("wide", ["map", "list"].includes(field.kind) && element.childElementCount > 1);
     row.title = field.key;
     return row;
   }));

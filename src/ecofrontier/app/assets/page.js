@@ -95,6 +95,15 @@ export function picker(label, take, multiple = true) {
   return h("label.button", {}, label, h("input.unseen", { type: "file", multiple, onchange }));
 }
 
+export const allRoles = () => [
+  ["unit", t("Place name"), t("The city, county or firm that is compared.")],
+  ["period", t("Year or period"), t("Leave it out if the table has only one.")],
+  ["inputs", t("Input (used up)"), t("Less is better: capital, labour, energy.")],
+  ["outputs", t("Output (wanted)"), t("More is better: GDP, green space.")],
+  ["bads", t("Bad output (unwanted)"), t("Less is better: SO₂, CO₂, waste water.")],
+  ["group", t("Group to compare"), t("Optional: east and west, or types of city.")],
+];
+
 export const stepOf = (name) => state.study[name].step ?? name;
 export const sections = () => Object.keys(state.study).filter((name) => setup.forms[stepOf(name)]?.title);
 

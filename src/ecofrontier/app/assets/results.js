@@ -1,6 +1,6 @@
 // Running the study, and the screen of its progress and results.
 
-import { act, ask, h, Refusal, sections, setup, state, stepOf, t, titleOf, view } from "./page.js";
+import { act, allRoles, ask, h, Refusal, sections, setup, state, stepOf, t, titleOf, view } from "./page.js";
 
 const current = () => ({ ...state.study, report: { language: state.language, ...state.study.report } });
 const analyses = () => sections().filter((name) => !setup.forms[stepOf(name)].prepares);
@@ -10,9 +10,13 @@ function unanswered() {
   const missing = sections().flatMap((name) => setup.forms[stepOf(name)].fields
     .filter(({ key, required }) => required && !(key in state.study[name]))
     .map(({ label }) => t("{step} needs a value for: {label}", { step: titleOf(name), label: t(label) })));
-  const roleless = analyses().some((name) => setup.forms[stepOf(name)].fields.some(({ key }) =>
-    ["inputs", "outputs"].includes(key) && !(state.study[name][key] ?? state.study.data[key])?.length));
-  if (roleless) missing.push(t("Go back to the columns, and mark at least one input and one output."));
+  for (const name of sections()) {
+    for (const key of setup.forms[stepOf(name)].needs) {
+      const role = allRoles().find(([each]) => each === key)?.[1], parts = { step: titleOf(name), role };
+      if ([state.study[name][key] ?? state.study.data[role ? key : "regions"] ?? []].flat().length) continue;
+      missing.push(role ? t("{step} needs a column with the role “{role}”.", parts) : t("{step} needs a map. Add one under “Your data”.", parts));
+    }
+  }
   if (!analyses().length) missing.push(t("Tick at least one analysis."));
   return missing.map((text) => ({ text, plain: true }));
 }
@@ -20,6 +24,7 @@ function unanswered() {
 export async function run() {
   if (unanswered().length) throw new Refusal(...unanswered());
   await ask("check", current());
+  if (state.run?.status === "done") state.earlier = { run: state.run, ran: state.ran };
   ({ run: state.run } = await ask("run", current()));
   state.ran = { stages: analyses().length + 2, study: JSON.stringify(state.study) };
   state.screen = "results";
@@ -87,6 +92,7 @@ export function resultsScreen() {
     h("p.lead", {}, t("Your files and settings are as you left them.")),
     status === "failed" && h("p", {}, t("The computer may be short of memory, or ecofrontier has a fault. Try fewer analyses at once.")),
     trace && h("pre", {}, trace),
-    h("p", {}, h("button.primary", { onclick: () => act(run) }, t("Run it again"))),
+    h("p.buttons", {}, h("button.primary", { onclick: () => act(run) }, t("Run it again")),
+      state.earlier && h("button", { onclick: () => (Object.assign(state, state.earlier), view.draw()) }, t("Show the earlier results"))),
   ];
 }

@@ -1,20 +1,23 @@
 // The first two screens: the files, and what each column is.
 
 import { form, labelled, select } from "./fields.js";
-import { act, ask, fold, h, picker, sections, setup, state, stepOf, t, upload, view } from "./page.js";
+import { act, allRoles, ask, fold, h, picker, sections, setup, state, stepOf, t, upload, view } from "./page.js";
 import { run } from "./results.js";
 import { stepCards } from "./steps.js";
 
 const SINGLE = ["unit", "period", "group"], SEVERAL = ["inputs", "outputs", "bads"];
 const endsIn = (name, endings) => endings.some((ending) => name.toLowerCase().endsWith(ending));
 
+// A step that is still being filled in has no say in the preview.
+function whole() {
+  const filled = (name) => setup.forms[stepOf(name)].fields.every((f) => !f.required || f.key in state.study[name]);
+  return Object.fromEntries(Object.entries(state.study).filter(([name]) => !sections().includes(name) || filled(name)));
+}
+
 export async function refresh() {
   const { data } = state.study;
   if (!data.file) return;
-  // A preparation that is still being filled in has no say in the preview.
-  const whole = (name) => setup.forms[stepOf(name)].fields.every((f) => !f.required || f.key in state.study[name]);
-  const study = Object.fromEntries(Object.entries(state.study).filter(([name]) => !sections().includes(name) || whole(name)));
-  ({ table: state.table } = await ask("preview", study));
+  ({ table: state.table } = await ask("preview", whole()));
   const [likeliest] = state.table.mapColumns;
   if (likeliest && typeof data.regions === "string") data.regions = { file: data.regions, unit: likeliest[0] };
 }
@@ -33,6 +36,23 @@ function adopt(study) {
   state.sheets = [];
 }
 
+// A corrected table has the columns of the one before, and keeps all that was chosen for it.
+async function standsIn(file) {
+  const { data } = state.study, names = (table) => JSON.stringify(table.columns.map(({ name }) => name));
+  if (!state.table || data.simulated) return false;
+  const { table } = await ask("preview", { ...whole(), data: { ...data, file } }).catch(() => ({}));
+  if (!table || names(table) !== names(state.table)) return false;
+  data.file = file;
+  return true;
+}
+
+async function takeMap(files) {
+  const names = [];
+  for (const file of files) names.push((await upload(file)).name);
+  state.study.data.regions = names.find((name) => endsIn(name, setup.mapEndings)) ?? names[0];
+  await refresh();
+}
+
 export async function take(files) {
   let table, map, study;
   for (const file of files) {
@@ -43,8 +63,7 @@ export async function take(files) {
   }
   if (study) adopt(study);
   const named = (name) => JSON.stringify(state.study).includes(JSON.stringify(name));
-  // A corrected file under the same name keeps everything that was chosen for it.
-  const fresh = table && !study && !named(table);
+  const fresh = table && !study && !named(table) && !(await standsIn(table));
   if (fresh) {
     const { regions, simulated } = state.study.data;
     adopt({ data: { file: table, ...(regions && !simulated && { regions }) }, efficiency: {} });
@@ -71,8 +90,8 @@ export function grid(names, rows, marked) {
 function preview() {
   const { count, columns, rows, notes } = state.table;
   return [
-    h("p.quiet", {}, t("Rows: {count}. Columns: {columns}. The first {shown} rows are shown.",
-      { count: count.toLocaleString(), columns: columns.length, shown: rows.length })),
+    h("p.quiet", {}, t("Rows: {count}. Columns: {columns}.", { count: count.toLocaleString(), columns: columns.length }),
+      count > rows.length && [" ", t("The first {shown} rows are shown.", { shown: rows.length })]),
     grid(columns.map(({ name }) => name), rows),
     notes.map((note) => h("p.note", {}, note)),
   ];
@@ -80,14 +99,14 @@ function preview() {
 
 function mapRow() {
   const { data } = state.study, found = state.table?.mapColumns ?? [];
-  if (!data.regions) return picker(t("Add a map (optional)…"), take);
+  if (!data.regions) return picker(t("Add a map (optional)…"), takeMap);
   const options = found.map(([name, count]) => [name, t("{name}: matches {count} of your places", { name, count })]);
   const choose = (unit) => ((data.regions.unit = unit), view.draw());
   return h("div", {},
     h("p", {}, h("span.chip", {}, data.regions.file ?? data.regions,
       h("button.remove", { ariaLabel: t("Take this out"), onclick: () => (delete data.regions, view.draw()) }, "×"))),
     found.length > 0 && data.regions.file &&
-      h("div.form", {}, labelled(t("The map's column of place names"), select(options, data.regions.unit, choose, t("Automatic, or none")))));
+      h("div.form", {}, labelled(t("The map's column of place names"), select(options, data.regions.unit, choose, t("Not set")))));
 }
 
 export function filesScreen() {
@@ -102,9 +121,9 @@ export function filesScreen() {
       h("p", {}, h("b", {}, data.file ?? t("Drop a spreadsheet here"))),
       picker(data.file ? t("Choose another file…") : t("Choose a file…"), take),
       h("p.quiet", {}, t("Excel, CSV or Stata, up to {limit} MB a file. To reopen a study, add its study.toml with its data.", { limit: setup.limit / 1e6 }))),
-    data.file ? [
+    data.file && [
       state.sheets.length > 1 && h("div.form", {}, labelled(t("The sheet that holds the data"),
-        select(state.sheets.map((name) => [name, name]), data.sheet, sheet, t("Automatic, or none")))),
+        select(state.sheets.map((name) => [name, name]), data.sheet, sheet, t("Not set")))),
       state.table && [h("h2", {}, t("Your table, as it was read")), preview()],
       fold("reading", t("Read it another way, or join more files"),
         form(fields, data, "data"),
@@ -112,7 +131,8 @@ export function filesScreen() {
       h("h2", {}, t("A map of your places")),
       h("p.quiet", {}, t("Needed only for maps and spatial analyses: GeoJSON, GeoPackage, or a Shapefile with all its parts.")),
       mapRow(),
-    ] : [
+    ],
+    (!data.file || data.simulated) && [
       h("h2", {}, t("No data at hand?")),
       h("p.quiet", {}, t("These examples use simulated data, and run with one click.")),
       h("p.buttons", {},
@@ -133,14 +153,7 @@ function assign(name, role) {
 
 export function columnsScreen() {
   const { data, report } = state.study;
-  const roles = [
-    ["unit", t("Place name"), t("The city, county or firm that is compared.")],
-    ["period", t("Year or period"), t("Leave it out if the table has only one.")],
-    ["inputs", t("Input (used up)"), t("Less is better: capital, labour, energy.")],
-    ["outputs", t("Output (wanted)"), t("More is better: GDP, green space.")],
-    ["bads", t("Bad output (unwanted)"), t("Less is better: SO₂, CO₂, waste water.")],
-    ["group", t("Group to compare"), t("Optional: east and west, or types of city.")],
-  ];
+  const roles = allRoles();
   function shownAs(key, name, placeholder) {
     function onchange(event) {
       report[key] = { ...report[key], [name]: event.target.value.trim() };
@@ -149,14 +162,16 @@ export function columnsScreen() {
     const value = Object.hasOwn(report[key] ?? {}, name) ? report[key][name] : "";
     return h("input", { value, placeholder, ariaLabel: `${placeholder}: ${name}`, onchange });
   }
-  function row({ name, range, empty, distinct, example }) {
+  function row({ name, range, empty, texts, distinct, example }) {
     const role = roles.find(([key]) => [data[key]].flat().includes(name))?.[0];
     const chooser = select(roles, role, (key) => assign(name, key), t("No role"));
     chooser.ariaLabel = name;
     const about = range ? t("From {low} to {high}", { low: range[0], high: range[1] })
       : t("{distinct} different, such as {example}", { distinct, example });
     return h(role ? "div.column.used" : "div.column", {},
-      h("div", {}, h("b", {}, name), h("div.quiet", {}, about, " ", empty > 0 && h("mark", {}, t("{empty} empty", { empty })))),
+      h("div", {}, h("b", {}, name), h("div.quiet", {}, about, " ",
+        empty > 0 && h("mark", {}, t("{empty} empty", { empty })), " ",
+        texts > 0 && h("mark", {}, t("{count} not a number", { count: texts })))),
       chooser, shownAs("names", name, t("Name in the report")), shownAs("units", name, t("Measured in")));
   }
   return [
