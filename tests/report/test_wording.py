@@ -44,7 +44,7 @@ def test_a_note_made_in_english_can_be_worded_later_even_after_pickling():
     note = say("{rows} from {file}", rows=counted(2, "row"), file=listing("abc")) + " Key findings"
     assert note == "2 rows from a, b and c Key findings"
     with speaking("zh", {"a": "甲"}):
-        assert spoken(pickle.loads(pickle.dumps(note))) == "数据来自 甲、b和c，共 2 行主要发现"
+        assert spoken(pickle.loads(pickle.dumps(note))) == "数据来自甲、b 和 c，共 2 行主要发现"
 
 
 @pytest.mark.parametrize(("language", "shown"), [("en", "Sulphur (t)"), ("zh", "Sulphur（t）")])

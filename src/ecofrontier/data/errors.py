@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from functools import partial
 
-from ecofrontier.data.wording import Text, language, say, spoken
+from ecofrontier.data.wording import Text, language, say, spaced, spoken
 
 
 class DataError(ValueError):
@@ -62,10 +62,11 @@ def _listed(names: list[object], most: int, last: str) -> str:
     words = [str(spoken(name)) for name in (names[:most] if len(names) > most + 1 else names)]
     if len(words) < len(names):
         words.append(say("{count:,} more", count=len(names) - most))
-    comma, final = ", ", f" {last} "
+    if len(words) < 2:
+        return "".join(words)
     if language() == "zh":
-        comma, final = "、", "或" if last == "or" else "和"
-    return f"{comma.join(words[:-1])}{final}{words[-1]}" if len(words) > 1 else "".join(words)
+        return spaced("、".join(words[:-1]), "或" if last == "or" else "和", words[-1])
+    return f"{', '.join(words[:-1])} {last} {words[-1]}"
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

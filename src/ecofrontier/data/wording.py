@@ -5,6 +5,7 @@ needs only its entry there, since the report passes whatever it shows through `s
 with parts that vary is made by `say`, and its entry is its template.
 """
 
+import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from importlib.resources import files
 from typing import Any, Literal, Self
 
 Language = Literal["en", "zh"]
+_CHINESE = "[\u4e00-\u9fff]"
 _VOICE: ContextVar[tuple[Language, Mapping[str, str]]] = ContextVar("voice")
 
 
@@ -81,8 +83,30 @@ def _translated(english: str) -> str:
     return catalogue().get(english.strip(), english) if language() == "zh" else english
 
 
+def spaced(*pieces: str) -> str:
+    """Pieces of Chinese text, with a space only where a character meets a letter or a figure.
+
+    >>> spaced("按", "stage", "分组是 ", "经济")
+    '按 stage 分组是经济'
+    """
+    text = ""
+    for piece in pieces:
+        seam = f"{text.rstrip()[-1:]}{piece.lstrip()[:1]}"
+        if re.fullmatch(f"{_CHINESE}{{2}}", seam):
+            text = f"{text.rstrip()}{piece.lstrip()}"
+        elif re.fullmatch(f"{_CHINESE}[A-Za-z0-9]|[A-Za-z0-9%]{_CHINESE}", seam):
+            text = f"{text.rstrip()} {piece.lstrip()}"
+        else:
+            text = f"{text}{piece}"
+    return text
+
+
 def _filled(template: str, parts: Mapping[str, Any]) -> str:
-    return _translated(template).format(**{name: spoken(part) for name, part in parts.items()})
+    words = {name: spoken(part) for name, part in parts.items()}
+    if language() == "en":
+        return template.format(**words)
+    pieces = re.split(r"((?<!\{)\{\w[^{}]*\})", _translated(template))
+    return spaced(*(piece.format(**words) for piece in pieces))
 
 
 def _joined(first: str, second: str) -> str:
