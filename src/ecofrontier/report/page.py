@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+import altair as alt
 import pandas as pd
 import vl_convert
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -96,7 +97,10 @@ def headings_of(chapters: Sequence[Chapter]) -> dict[str, str]:
 
 def specification(figure: Figure) -> dict[str, Any]:
     # Validation takes longer than drawing, so it is left to the tests.
-    return worded(styled(figure.chart).to_dict(validate=False))
+    drawn = figure.chart.to_dict(validate=False)
+    # Styling the chart itself would copy all of its data.
+    style = styled(alt.Chart({"values": []}).mark_point()).to_dict(validate=False)["config"]
+    return worded(drawn | {"config": style})
 
 
 @cache

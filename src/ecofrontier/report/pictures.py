@@ -20,6 +20,7 @@ from ecofrontier.report import converter
 
 VEGA_LITE = ".".join(alt.SCHEMA_VERSION.split(".")[:2])
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_ESCAPE = re.compile(r"\\(?:(u00[01].|[bf])|.)")  # in JSON; the group is a control character
 _CHINESE = re.compile("[\u3400-\u9fff]")
 # Left to fall back from a Latin font, the converter may take Japanese forms of the characters.
 _CHINESE_FONTS = (
@@ -32,11 +33,13 @@ Pictures = dict[str, dict[str, bytes]]  # by figure, then by format
 
 
 def svg(specification: dict[str, Any]) -> str:
-    if _CHINESE.search(json.dumps(specification, ensure_ascii=False)):
-        config = specification.get("config", {}) | {"font": _CHINESE_FONTS}
-        specification = specification | {"config": config}
-    drawn = vl_convert.vegalite_to_svg(specification, vl_version=VEGA_LITE, allowed_base_urls=[])
-    return NOT_XML.sub(" ", drawn)
+    # A character that XML forbids, such as Word's line break, would abort the whole process.
+    text = json.dumps(specification, ensure_ascii=False)
+    text = NOT_XML.sub(" ", _ESCAPE.sub(lambda found: " " if found[1] else found[0], text))
+    clean = json.loads(text)
+    if _CHINESE.search(text):
+        clean["config"] = clean.get("config", {}) | {"font": _CHINESE_FONTS}
+    return vl_convert.vegalite_to_svg(clean, vl_version=VEGA_LITE, allowed_base_urls=[])
 
 
 def lacks_font(drawing: str) -> bool:
@@ -87,7 +90,7 @@ def drawing(
 
 
 def _convert(drawn: Mapping[str, Future[str]], formats: Collection[str], into: Pictures) -> None:
-    jobs = {}
+    jobs: dict[tuple[str, str], tuple[str, str]] = {}
     for name, future in drawn.items():
         text = future.result()
         into[name]["svg"] = text.encode()

@@ -32,7 +32,9 @@ from ecofrontier.report.pictures import NOT_XML, font_advice
 from ecofrontier.report.section import Figure, Table
 
 MOST_ROWS = 60  # of one table; the workbook has the rest
-_WIDTH, _TALLEST = Cm(16), Cm(20)
+_WIDTH, _TALLEST = Cm(16), Cm(14)
+# Text stands off from the numbers that end at its left.
+_LEFT, _RIGHT = "<w:ind w:left='100'/>", "<w:jc w:val='right'/>"
 _LATIN, _SONG, _HEI = "Times New Roman", "宋体", "黑体"
 # Points of size, of space before and of space after; alignment; whether it heads what follows.
 _STYLES = {
@@ -139,7 +141,7 @@ class _Paper:
             image, number = Image.from_blob(png), self._counts["Figure"] + 1
             part = ImagePart.from_image(image, PackURI(f"/word/media/figure{number}.png"))
             link = self.document.part.relate_to(part, RELATIONSHIP_TYPE.IMAGE)
-            scale = min(0.85, _WIDTH / image.width, _TALLEST / image.height)
+            scale = min(0.72, _WIDTH / image.width, _TALLEST / image.height)
             size = Emu(int(image.width * scale)), Emu(int(image.height * scale))
             inline = CT_Inline.new_pic_inline(number, link, f"figure{number}.png", *size)
             inline.docPr.set("descr", NOT_XML.sub(" ", spoken(figure.title)))
@@ -205,9 +207,7 @@ def _three_lines(headings: list[str], rows: list[list[str]], numeric: list[bool]
         rule = f"<w:tcBorders>{_rule('bottom', 6)}</w:tcBorders><w:vAlign w:val='bottom'/>" * top
         joined = "".join(
             f"<w:tc><w:tcPr><w:tcW w:w='{width}' w:type='dxa'/>{rule}</w:tcPr>"
-            + _paragraph(
-                style, _run(text), "<w:keepNext/>" * keep + "<w:jc w:val='right'/>" * right
-            )
+            + _paragraph(style, _run(text), "<w:keepNext/>" * keep + (_RIGHT if right else _LEFT))
             + "</w:tc>"
             for text, width, right in zip(cells, widths, numeric, strict=True)
         )

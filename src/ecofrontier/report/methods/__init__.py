@@ -26,7 +26,7 @@ import numpy as np
 import pandas as pd
 
 from ecofrontier.data.result import Result
-from ecofrontier.data.wording import say, spoken
+from ecofrontier.data.wording import language, say, spoken
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,22 @@ def methods_of(
             again = say("The model is as stated under “{heading}”.", heading=headings[first])
             passages += group if first == name else [Passage(again)]
         settings = {k: setting_text(v) for k, v in result.specification.items() if _is_set(v)}
-        methods[name] = Method(passages, settings)
+        methods[name] = Method(_paragraphs(passages), settings)
     cited = {key for method in methods.values() for each in method.passages for key in each.cited}
     return methods, sorted((part("references")[key] for key in cited), key=str.casefold)
+
+
+def _paragraphs(passages: list[Passage]) -> list[Passage]:
+    """The passages run together, up to each formula."""
+    joined: list[Passage] = []
+    for passage in passages:
+        if joined and not joined[-1].formulas:
+            last = joined[-1]
+            text = (" " if language() == "en" else "").join(map(spoken, (last.text, passage.text)))
+            joined[-1] = Passage(text, passage.formulas, last.cited + passage.cited)
+        else:
+            joined.append(passage)
+    return joined
 
 
 def pieces(formula: str) -> list[tuple[str, str]]:
