@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ from scipy import sparse
 from studies import write_study
 
 import ecofrontier as ef
+from ecofrontier.data.wording import speaking, spoken
 from ecofrontier.forecasting import smoothing
 from ecofrontier.forecasting.autoregression import Autoregression
 from ecofrontier.forecasting.backtest import Backtest
@@ -241,3 +244,44 @@ def test_a_study_forecasts_another_steps_scores(tmp_path):
     rows = pd.read_csv(tmp_path / "out/tables/forecast_forecasts.csv")
     assert rows.query("variable == 'efficiency.score'")["upper"].max() == pytest.approx(1)
     assert "Forecasts of gdp" in (tmp_path / "out/report.html").read_text("utf-8")
+
+
+def test_a_variable_that_passes_1_is_not_capped_in_the_backtest():
+    values = walks(cities=2)
+    large, small = (run(table(values * k)).forecasts for k in (1, 1 / values[-3].max()))
+    ends = ["forecast", "lower", "upper"]
+    np.testing.assert_allclose(small[ends] * values[-3].max(), large[ends])
+
+
+def test_an_explanation_adds_up_to_a_forecast_that_its_ceiling_holds_back():
+    result = run(table(0.98 * 1.1 ** np.arange(-7, 1)), method="drift")
+    found = result.explain("c0", "y")
+    assert result.future["y"][0] == 1
+    assert found.change == pytest.approx(np.log(1 / 0.98))
+    assert found.drivers["contribution"].sum() == pytest.approx(found.change)
+
+
+@pytest.mark.parametrize("method", ["auto", "drift"])
+def test_a_short_panel_is_said_to_be_combined_only_if_it_was(method):
+    assert ("combines" in run(table(walks(5)), method=method).notes[0]) == (method == "auto")
+
+
+def test_a_bad_seed_or_ceiling_is_named():
+    frame = table(walks(5))
+    with pytest.raises(ef.DataError, match="seed cannot be -1"):
+        run(frame).explain("c0", "y", seed=-1)
+    with pytest.raises(ef.DataError, match="that of y must be a number"):
+        run(frame, ceilings={"y": "100%"})
+
+
+def test_the_sections_name_and_notes_are_worded_in_chinese():
+    values = walks(5, 8)
+    values[-1, 1] = values[:, 2] = np.nan
+    result = run(table(values / 200))
+    found = result.explain("c0", "y")
+    texts = [result.name, *result.notes, found.name]
+    for section in map(section_for, (result, found)):
+        texts += [section.title, *section.findings]
+        texts += [text for block in section.blocks for text in (block.title, block.reading)]
+    with speaking("zh"):
+        assert set(re.findall("[a-z]{3,}", " ".join(map(spoken, texts)))) <= {"auto", "ceilings"}

@@ -77,3 +77,12 @@ def test_a_study_gives_the_networks_answers_and_forecast_coordination(tmp_path):
     expected = (future["composite_index.economy"] * future["composite_index.ecology"]) ** 0.25
     assert set(results["coordination"].scores["year"]) == {2024, 2025}
     np.testing.assert_allclose(results["coordination"].scores["coordination"], expected)
+
+
+def test_units_of_measurement_change_no_forecast_score():
+    frame = cities()
+    small = frame.assign(gdp=frame["gdp"] / frame["gdp"].max())
+    found = [ef.scenario(ef.Panel(f, **ROLES), horizon=3, **RADIAL) for f in (frame, small)]
+    assert found[1].rows["gdp"].max() > 1
+    np.testing.assert_allclose(found[1].scores["score"], found[0].scores["score"], rtol=1e-6)
+    assert found[1].notes == found[0].notes

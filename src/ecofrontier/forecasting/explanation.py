@@ -11,6 +11,8 @@ from ecofrontier.data.columns import matching
 from ecofrontier.data.errors import DataError, suggestion
 from ecofrontier.data.keys import Keys, labelled
 from ecofrontier.data.result import Result
+from ecofrontier.data.seeds import require_seed
+from ecofrontier.data.wording import say
 from ecofrontier.forecasting.autoregression import Autoregression
 from ecofrontier.forecasting.history import History
 from ecofrontier.forecasting.network import Network, Residuals
@@ -44,6 +46,7 @@ class Explainer:
     network: Network | None
 
     def explain(self, unit: Any, variable: str, seed: int) -> ForecastExplanation:
+        require_seed(seed)
         u, v = _position(self.keys.units, unit, "unit"), _position(self.variables, variable)
         past, unit, variable = self.history, self.keys.units[u], self.variables[v]
         if past.lag[u, v] or not past.begun[-1, u, v]:
@@ -52,6 +55,7 @@ class Explainer:
                 "one step, and cannot be explained. Fill that cell, or choose another."
             )
         size = 1.0 if past.logged[u, v] else past.size[u, v]
+        size *= self._share_kept(u, v)
         weights = {name: size * w[v] * ~past.still[u, v] for name, w in self.weights.items()}
         parts = self._linear_parts(u, v, weights)
         rng, tests = np.random.default_rng(seed), []
@@ -87,7 +91,9 @@ class Explainer:
         tied = [self.keys.units.take(side) for side in ends[strongest].T]
         change = float(sum(weights[name] * self.changes[name][u, v] for name in weights))
         return ForecastExplanation(
-            name=f"What drove the forecast of {variable} for {unit}",
+            name=say(
+                "What drove the forecast of {variable} for {unit}", variable=variable, unit=unit
+            ),
             settings={"unit": unit, "variable": variable, "seed": seed},
             drivers=labelled({self.keys.unit: self.keys.units.take(rows)}, drivers),
             links=pd.DataFrame({"one": tied[0], "other": tied[1], "mask": strength[strongest]}),
@@ -96,6 +102,13 @@ class Explainer:
             shared=change - float(parts.sum()),
             relative=bool(past.logged[u, v]),
         )
+
+    def _share_kept(self, u: int, v: int) -> float:
+        """How much of the methods' change the variable's bounds allow. All parts shrink alike."""
+        past = self.history
+        free = sum(weight[v] * self.changes[name][u, v] for name, weight in self.weights.items())
+        kept = (past.scale(past.restore(past.levels[-1] + free)) - past.levels[-1])[u, v]
+        return float(np.clip(kept / free, 0, 1)) if free else 1.0
 
     def _linear_parts(self, u: int, v: int, weights: Mapping[str, float]) -> Floats:
         """Each series' part in all but the network's residual, with fitted constants held."""

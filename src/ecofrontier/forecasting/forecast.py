@@ -13,12 +13,14 @@ from ecofrontier.data.errors import DataError, counted, listing, require_choice
 from ecofrontier.data.extras import require_extra
 from ecofrontier.data.keys import Keys, labelled
 from ecofrontier.data.result import Result
+from ecofrontier.data.seeds import require_seed
+from ecofrontier.data.wording import say
 from ecofrontier.forecasting import smoothing
 from ecofrontier.forecasting.autoregression import Autoregression
 from ecofrontier.forecasting.backtest import Backtest
 from ecofrontier.forecasting.calendar import calendar
 from ecofrontier.forecasting.explanation import Explainer, ForecastExplanation
-from ecofrontier.forecasting.history import History
+from ecofrontier.forecasting.history import History, ceilings_of
 from ecofrontier.forecasting.inputs import neighbours, read_series
 from ecofrontier.forecasting.network import Form, train_networks
 from ecofrontier.lp.problem import Floats
@@ -108,7 +110,9 @@ def forecast(
     checks_passed()
 
     cuts = [*map(int, places[2:][-origins:]), len(values)]
-    pasts = [History.of(values[:cut], limits) for cut in cuts]
+    # A variable's limit is part of the method under test, so every origin has the final one.
+    bounds = ceilings_of(values, limits)
+    pasts = [History.of(values[:cut], bounds) for cut in cuts]
     test, last = Backtest(values, cuts, pasts, horizon), pasts[-1]
     steps = horizon + max(int(past.lag.max()) for past in pasts)
     made = {name: [run(past, steps) for past in pasts] for name, run in smoothing.METHODS.items()}
@@ -137,9 +141,9 @@ def forecast(
         {n: w[0] for n, w in weights.items()} if used == "auto" else {used: np.ones(len(names))}
     )
     changes = {name: paths[name][-1, 0] - last.levels[-1] for name in shares}
-    notes = [*_short_panel(len(places), unfit), *_data_notes(last, keys, names, limits)]
+    notes = [*_short_panel(len(places), unfit, used), *_data_notes(last, keys, names, limits)]
     return Forecast(
-        name=f"Forecast ({used}), with 90% intervals from a rolling-origin backtest",
+        name=say("Forecast ({used}), with 90% intervals from a rolling-origin backtest", used=used),
         settings={"variables": tuple(names), "horizon": horizon, "method": method}
         | {"network": network, "origins": len(cuts) - 1, "grid": as_names(grid)}
         | {"ceilings": dict(ceilings or {})}
@@ -166,8 +170,9 @@ def _check_options(
 ) -> None:
     require_choice("method", method, get_args(Method))
     require_choice("form", form, get_args(Form))
-    ranges = {"horizon": (1, LONGEST), "origins": (1, 100), "seed": (0, 2**32)}
-    for (name, (least, most)), given in zip(ranges.items(), (horizon, origins, seed), strict=True):
+    require_seed(seed)
+    ranges = {"horizon": (1, LONGEST), "origins": (1, 100)}
+    for (name, (least, most)), given in zip(ranges.items(), (horizon, origins), strict=True):
         if not isinstance(given, int | np.integer) or not least <= given <= most:
             raise DataError(f"{name} must be a whole number from {least} to {most}, not {given!r}.")
     if np.shape(thresholds) != (2,) or not (np.abs(thresholds) <= 1).all():
@@ -187,32 +192,49 @@ def _summary(errors: pd.DataFrame) -> pd.DataFrame:
     return table.reset_index()
 
 
-def _short_panel(periods: int, unfit: Sequence[str]) -> list[str]:
-    needs = listing(f"{name} needs {FEWEST[name]}" for name in unfit)
-    note = (
-        f"The panel is short: it has {periods} periods, and {needs} to be fitted and then tested. "
-        "The forecast combines the simpler methods, and its intervals rest on few errors."
+def _short_panel(periods: int, unfit: Sequence[str], used: str) -> list[str]:
+    note = say(
+        "The panel is short: it has {periods} periods, and {needs} to be fitted and then tested. "
+        "The intervals rest on few errors.",
+        periods=periods,
+        needs=listing(say("{name} needs {count}", name=name, count=FEWEST[name]) for name in unfit),
     )
+    if used == "auto":
+        note += " The forecast combines the simpler methods."
     return [note] if unfit else []
 
 
 def _data_notes(last: History, keys: Keys, names: Sequence[str], limits: Floats) -> list[str]:
-    def series(flags: Any) -> str:
-        named = listing((f"{names[v]} for {keys.units[u]}" for u, v in np.argwhere(flags)), 4)
-        return f"{counted(int(flags.sum()), 'series', 'series')}: {named}."
+    def series(flags: Any) -> dict[str, str]:
+        each = (
+            say("{variable} for {unit}", variable=names[v], unit=keys.units[u])
+            for u, v in np.argwhere(flags)
+        )
+        return {"series": counted(int(flags.sum()), "series", "series"), "names": listing(each, 4)}
 
-    notes = []
+    notes: list[str] = []
     if last.lag.any():
         notes.append(
-            "The last period is missing, so the forecast starts from an earlier value and has a "
-            f"wider interval, in {series(last.lag > 0)}"
+            say(
+                "The last period is missing, so the forecast starts from an earlier value and has "
+                "a wider interval, in {series}: {names}.",
+                **series(last.lag > 0),
+            )
         )
     if not last.begun[-1].all():
-        notes.append(f"There is no value at all, and so no forecast, in {series(~last.begun[-1])}")
+        notes.append(
+            say(
+                "There is no value at all, and so no forecast, in {series}: {names}.",
+                **series(~last.begun[-1]),
+            )
+        )
     shares = np.array(names, object)[np.isnan(limits) & (last.ceiling == 1)]
     if len(shares):
         notes.append(
-            f"Every value of {listing(shares)} lies from 0 to 1, so the forecasts are kept there. "
-            "To allow more, give a higher limit in ceilings."
+            say(
+                "Every value of {names} lies from 0 to 1, so the forecasts are kept there. To "
+                "allow more, give a higher limit in ceilings.",
+                names=listing(shares),
+            )
         )
     return notes

@@ -32,10 +32,9 @@ class History:
 
     @classmethod
     def of(cls, values: Floats, ceilings: Floats) -> "History":
-        """`values` has NaN for gaps. A ceiling of NaN is 1 if the variable lies from 0 to 1."""
+        """`values` has NaN for gaps. See `ceilings_of` for a ceiling of NaN."""
         seen, count = ~np.isnan(values), len(values)
         signed = (values < 0).any(axis=(0, 1))
-        shares = ~signed & ~(values > 1).any(axis=(0, 1))
         logged = ~signed & ~(values == 0).any(axis=0)
         size = mean_of(np.abs(values), seen)
         size = np.where(size > 0, size, np.where(size.any(axis=0), mean_of(size, size > 0), 1.0))
@@ -52,7 +51,7 @@ class History:
             source = np.maximum(time - lag, 0)
             scaled = np.nan_to_num(np.take_along_axis(np.where(seen, scaled, between), source, 0))
             begun = np.take_along_axis(begun, source, 0) & (time >= lag)
-        ceiling = np.where(np.isnan(ceilings), np.where(shares, 1.0, np.inf), ceilings)
+        ceiling = ceilings_of(values, ceilings)
         return cls(scaled, begun, lag, logged, size, np.where(signed, -np.inf, 0.0), ceiling)
 
     @cached_property
@@ -96,6 +95,12 @@ class History:
         """Later values on this history's scale. One that has no logarithm is NaN."""
         logs = np.log(np.where(values > 0, values, np.nan))
         return np.where(self.logged, logs, values / self.size)
+
+
+def ceilings_of(values: Floats, given: Floats) -> Floats:
+    """Where none is `given`, a variable's ceiling is 1 if it lies from 0 to 1, or else infinite."""
+    beyond = ((values < 0) | (values > 1)).any(axis=(0, 1))
+    return np.where(np.isnan(given), np.where(beyond, np.inf, 1.0), given)
 
 
 def mean_of(values: Floats, weights: Floats | Flags, axis: int | tuple[int, ...] = 0) -> Floats:

@@ -1,6 +1,7 @@
 """The table and the regions of a forecast, checked and turned into arrays."""
 
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,8 @@ def read_series(
             label = find_column(frame, name, "ceilings")
             if label not in columns:
                 raise DataError(f"ceilings: {label} is not among the variables.")
+            if not isinstance(limit, Real) or np.isnan(limit):
+                raise DataError(f"ceilings: that of {label} must be a number, not {limit!r}.")
             limits[label], above = limit, columns[label] > limit
             if above.any():
                 where = cells(above, keys.describe, columns[label].item)

@@ -15,6 +15,7 @@ from ecofrontier.data.keys import Keys
 from ecofrontier.data.panel import Panel
 from ecofrontier.data.ranking import ranks_within
 from ecofrontier.data.result import Result
+from ecofrontier.data.seeds import require_seed
 from ecofrontier.data.wording import say
 from ecofrontier.dea.evaluation import REASONS, STATUSES
 from ecofrontier.dea.model import (
@@ -74,6 +75,7 @@ def scenario(
     >>> cut.scores["score"].round(6).tolist()
     [1.25, 0.625]
     """
+    require_seed(seed)
     choices: dict[str, Any] = {"model": model, "rts": rts, "orientation": orientation}
     choices |= {"frontier": frontier, "disposability": disposability}
     chosen = choose_model(panel, super_efficiency=super_efficiency, **choices)
@@ -90,6 +92,8 @@ def scenario(
     rows, notes = today, []
     if horizon:
         named: dict[str, Any] = {"unit": keys.unit, "period": keys.period, "seed": seed}
+        # Inputs and outputs are amounts, however small their units make them.
+        named["ceilings"] = dict.fromkeys(panel.variables, np.inf)
         ahead = forecast(panel.frame, variables=panel.variables, horizon=horizon, **named)
         rows = ahead.future.groupby(keys.unit).last().reindex(today.index)[today.columns]
         rows, notes = rows.dropna(), list(ahead.notes)

@@ -16,6 +16,7 @@ from ecofrontier.data.errors import DataError, Problems, counted, listing, requi
 from ecofrontier.data.extras import require_extra
 from ecofrontier.data.keys import Keys
 from ecofrontier.data.result import Result
+from ecofrontier.data.seeds import require_seed
 from ecofrontier.data.wording import say
 from ecofrontier.graph.node_explanation import NodeExplanation, explanation
 from ecofrontier.graph.nodes import (
@@ -187,9 +188,10 @@ def _classify(
     seed: int,
 ) -> NodeClassification:
     require_choice("form", form, get_args(Form))
-    counts = {"hidden": hidden, "epochs": epochs, "explained": explained, "seed": seed}
+    counts = {"hidden": hidden, "epochs": epochs, "explained": explained}
     for keyword, value in counts.items():
         _require_count(keyword, value, int(keyword in ("hidden", "epochs")))
+    require_seed(seed)
     part = nodes.split(split, seed)
     training, validation, test = (np.flatnonzero(part == k) for k in range(3))
     if len(np.unique(nodes.codes[training])) < 2:
@@ -209,7 +211,7 @@ def _classify(
 
     result = NodeClassification(
         name=say("Node classification by Chebyshev convolution ({form} form)", form=form),
-        settings={"form": form, "split": tuple(split), **counts},
+        settings={"form": form, "split": tuple(split), **counts, "seed": seed},
         notes=_notes(nodes, training, test),
         predictions=keyed(
             {

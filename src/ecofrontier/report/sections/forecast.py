@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ecofrontier.data.errors import counted
+from ecofrontier.data.wording import say
 from ecofrontier.forecasting.forecast import NO_GRAPH, Forecast
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Map, Section, Table, label_text, number_text
@@ -42,7 +43,8 @@ def section(result: Forecast) -> Section:
         "upper": "Upper",
     }
     reading = "Lower and upper bound the 90% interval. The workbook has every period."
-    table = Table(f"Forecasts for {coming[-1]}", final[[*headers]].rename(columns=headers), reading)
+    title = say("Forecasts for {period}", period=coming[-1])
+    table = Table(title, final[[*headers]].rename(columns=headers), reading)
     findings = [outlooks[0], *_accuracy(result), *outlooks[1:], *_graph(result)]
     return Section("Forecast", findings, [*blocks, *_errors(result), table])
 
@@ -75,11 +77,17 @@ def _outlook(result: Forecast, rows: pd.DataFrame) -> str:
     change, relative = _change(rows)
     middle = f"{change.median():+z.1%}" if relative else number_text(change.median())
     rises, falls = (rows["lower"] > rows["last"]).sum(), (rows["upper"] < rows["last"]).sum()
-    return (
-        f"From {scores.period_labels(result.keys)[-1]} to {rows['period'].iloc[0]}, the median "
-        f"forecast change in {rows['variable'].iloc[0]} is {middle}. The whole 90% interval lies "
-        f"above the last value in {rises or 'none'} of {counted(len(rows), 'unit')}, and below it "
-        f"in {falls or 'none'}."
+    return say(
+        "From {start} to {end}, the median forecast change in {variable} is {change}. The whole "
+        "90% interval lies above the last value in {rises:,} of {units}, and below it in "
+        "{falls:,}.",
+        start=scores.period_labels(result.keys)[-1],
+        end=rows["period"].iloc[0],
+        variable=rows["variable"].iloc[0],
+        change=middle,
+        rises=rises,
+        units=counted(len(rows), "unit"),
+        falls=falls,
     )
 
 
@@ -88,31 +96,46 @@ def _accuracy(result: Forecast) -> list[str]:
     if errors.empty:
         return ["No forecast could be checked against a series that had moved."]
     others = errors[[name for name in _SIMPLE if name != result.method]]
-    tested = counted(int(str(result.settings["origins"])), "past origin")
-    findings = [
-        f"From {tested}, the method used, {_NAMES[result.method]}, had a scaled error of "
-        f"{errors[result.method]:.3f}. The best {'other ' * (len(others) < 4)}simple method, "
-        f"{_NAMES[others.idxmin()]}, had {others.min():.3f}."
+    findings: list[str] = [
+        say(
+            "From {origins}, the method used, {method}, had a scaled error of {error:.3f}. "
+            "{rival}, {name}, had {least:.3f}.",
+            origins=counted(int(str(result.settings["origins"])), "past origin"),
+            method=_NAMES[result.method],
+            error=errors[result.method],
+            rival="The best other simple method" if len(others) < 4 else "The best simple method",
+            name=_NAMES[others.idxmin()],
+            least=others.min(),
+        )
     ]
     checked = result.calibration["checked"].sum()
     if checked:
         held = (result.calibration["coverage"] * result.calibration["checked"]).sum() / checked
         findings.append(
-            f"Past 90% intervals, set from earlier errors only, held {held:.0%} of "
-            f"{counted(int(checked), 'outcome')}."
+            say(
+                "Past 90% intervals, set from earlier errors only, held {held:.0%} of {outcomes}.",
+                held=held,
+                outcomes=counted(int(checked), "outcome"),
+            )
         )
     return findings
 
 
 def _graph(result: Forecast) -> list[str]:
-    errors, findings = result.backtest.set_index("method")["mase"].dropna(), []
+    errors, findings = result.backtest.set_index("method")["mase"].dropna(), list[str]()
     for name, subject in [("autoregression", "the autoregression"), ("sclstm", "SC-LSTM")]:
         if name + NO_GRAPH in errors:
             tied, alone = errors[name], errors[name + NO_GRAPH]
-            verdict = "earned" if tied < (1 - _GAIN) * alone else "did not earn"
+            helps = tied < (1 - _GAIN) * alone
             findings.append(
-                f"The graph {verdict} its place in {subject}: the error was {tied:.3f} with it "
-                f"and {alone:.3f} without."
+                say(
+                    "The graph {verdict} in {subject}: the error was {tied:.3f} with it and "
+                    "{alone:.3f} without.",
+                    verdict="earned its place" if helps else "did not earn its place",
+                    subject=subject,
+                    tied=tied,
+                    alone=alone,
+                )
             )
     return findings
 
@@ -145,8 +168,11 @@ def _fans(result: Forecast, rows: pd.DataFrame, v: int, coming: list[str], name:
         panels.append(alt.layer(*layers).properties(title=alt.Title(label, fontSize=12)))
     reading = "Black is observed, blue is the forecast, and the band is its 90% interval."
     if len(shown) < len(ranked):
-        reading += f" These {len(shown)} units are evenly spaced in rank, from highest to lowest."
-    title = f"Forecasts of {rows['variable'].iloc[0]}"
+        reading += say(
+            " These {count} units are evenly spaced in rank, from highest to lowest.",
+            count=len(shown),
+        )
+    title = say("Forecasts of {variable}", variable=rows["variable"].iloc[0])
     return Figure(name, title, alt.concat(*panels, columns=3), reading)
 
 
@@ -155,7 +181,11 @@ def _map(rows: pd.DataFrame, coming: list[str], name: str) -> Map:
     mixed = change.quantile(0.1) < 0 < change.quantile(0.9)
     return Map(
         name,
-        f"Forecast change in {rows['variable'].iloc[0]} by {coming[-1]}",
+        say(
+            "Forecast change in {variable} by {period}",
+            variable=rows["variable"].iloc[0],
+            period=coming[-1],
+        ),
         rows.assign(value=change).query("period == @coming[-1]")[["label", "period", "value"]],
         coming[-1:],
         "The change is from each unit's last value.",

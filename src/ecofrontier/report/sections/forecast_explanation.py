@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ecofrontier.data.wording import say
 from ecofrontier.forecasting.explanation import ForecastExplanation
 from ecofrontier.report import charts
 from ecofrontier.report.section import Figure, Section, Table, label_text, number_text
@@ -9,16 +10,29 @@ from ecofrontier.report.section import Figure, Section, Table, label_text, numbe
 
 def section(result: ForecastExplanation) -> Section:
     def amount(value: float) -> str:
-        return f"{100 * value:z.2f} log points" if result.relative else number_text(value)
+        if result.relative:
+            return say("{points:z.2f} log points", points=100 * value)
+        return number_text(value)
 
-    findings = [
-        f"The forecast change in {result.settings['variable']} for "
-        f"{label_text(result.settings['unit'])} is {amount(result.change)}, of which "
-        f"{amount(result.shared)} is shared with the whole panel."
+    findings: list[str] = [
+        say(
+            "The forecast change in {variable} for {unit} is {change}, of which {shared} is "
+            "shared with the whole panel.",
+            variable=result.settings["variable"],
+            unit=label_text(result.settings["unit"]),
+            change=amount(result.change),
+            shared=amount(result.shared),
+        )
     ]
     findings += [
-        f"Hiding the {count} strongest {hidden} in turn moves it by {amount(explained)} in all, "
-        f"and hiding as many at random by {amount(random)}."
+        say(
+            "Hiding the {count} strongest {hidden} in turn moves it by {explained} in all, and "
+            "hiding as many at random by {random}.",
+            count=count,
+            hidden=hidden,
+            explained=amount(explained),
+            random=amount(random),
+        )
         for hidden, count, explained, random in result.fidelity.itertuples(index=False)
         if count
     ]
@@ -32,6 +46,7 @@ def section(result: ForecastExplanation) -> Section:
     blocks: list[Figure | Table] = [Figure("drivers", "What drove the forecast", chart, reading)]
     if len(result.links):
         reading = "A mask near 1 marks a tie whose loss would move the network's forecast most."
-        ties = result.links.rename(columns=str.capitalize).astype({"One": str, "Other": str})
-        blocks.append(Table("The ties that mattered", ties, reading, {"Mask": ".2f"}))
+        headers = {"one": "Unit", "other": "Tied to", "mask": "Weight in the mask"}
+        ties = result.links.astype({"one": str, "other": str}).rename(columns=headers)
+        blocks.append(Table("The ties that mattered", ties, reading, {headers["mask"]: ".2f"}))
     return Section("Explanation of a forecast", findings, blocks)
