@@ -142,7 +142,8 @@ def _holds(facts: Mapping[str, Any], result: Result) -> bool:
         if isinstance(wanted, bool):
             return (_is_set(found) and found is not False) == wanted
         allowed = wanted if isinstance(wanted, list) else [wanted]
-        return any(each in allowed for each in (found if isinstance(found, tuple) else [found]))
+        values = found if isinstance(found, tuple | list) else [found]
+        return any(isinstance(value, str) and value in allowed for value in values)
 
     return all(holds(key, wanted) for key, wanted in facts.items())
 
