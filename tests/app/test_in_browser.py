@@ -104,7 +104,7 @@ def test_problems_are_shown_by_cell_and_choices_outlive_a_reload_and_a_correctio
     expect(page.locator("mark")).to_have_count(0)
 
 
-def test_years_across_the_top_and_a_maps_names_are_found(page, tmp_path):
+def test_years_across_the_top_and_a_maps_names_are_found_and_a_file_is_joined(page, tmp_path):
     cities().pivot(index="city", columns="year", values="gdp").to_csv(tmp_path / "gdp.csv")
     shapes = squares().rename(columns={"city": "NAME"})
     shapes.insert(0, "code", range(len(shapes)))
@@ -113,6 +113,15 @@ def test_years_across_the_top_and_a_maps_names_are_found(page, tmp_path):
     chosen = page.get_by_label("The map's column").locator("option:checked")
     assert chosen.inner_text() == "NAME: matches 14 of your places"
     assert page.locator("th").all_inner_texts() == ["city", "year", "value"]
+
+    cities()[["city", "year", "so2"]].to_csv(tmp_path / "so2.csv", index=False)
+    page.get_by_text("Read it another way").click()
+    page.get_by_label("a name for the numbers").fill("gdp")
+    page.locator("[title=join] button").click()
+    page.set_input_files(".group input[type=file]", tmp_path / "so2.csv")
+    expect(page.get_by_label("The file to read")).to_have_value("so2.csv")
+    press(page, "Read the table again")
+    expect(page.locator("th")).to_have_text(["city", "year", "gdp", "so2"])
 
 
 def test_a_study_file_fills_the_forms_and_a_preparation_adds_a_column(page, tmp_path):

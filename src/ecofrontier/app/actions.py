@@ -27,7 +27,7 @@ def setup() -> Answer:
 
 def _propose(tab: Workspace, study: Sections) -> Answer:
     with tab.turn:
-        return {"keys": proposal(tab.write(study))}
+        return proposal(tab.write(study))
 
 
 def _sheets(tab: Workspace, data: dict[str, str]) -> Answer:

@@ -106,7 +106,9 @@ def _control(hint: Any, key: str, file: bool = False) -> Field:
     if file or Any in inner or any(issubclass(c, pd.DataFrame | PathLike) for c in classes):
         # A table or a map can also be given as { file = ..., sheet = ... }.
         table = key in PLACES or (pd.DataFrame in inner and not file)
-        choices = [(name, name) for name in _BUILT_IN.get(key, ())]
+        choices = [
+            (name, name.upper() if key == "legend" else name) for name in _BUILT_IN.get(key, ())
+        ]
         return {"kind": "file", "many": bool(many), "table": table, "choices": choices}
     if many and get_origin(many[0]) is Literal:
         return {"kind": "choices", "choices": _choices(get_args(many[0]), key)}

@@ -22,8 +22,9 @@ from ecofrontier.study.template import proposed_keys
 MOST_ROWS = 100
 
 
-def proposal(path: Path) -> dict[str, str]:
-    return proposed_keys(Folder(path).read(_data(path)))
+def proposal(path: Path) -> dict[str, Any]:
+    frame = Folder(path).read(_data(path))
+    return {"keys": proposed_keys(frame), "columns": [str(name) for name in frame]}
 
 
 def preview(path: Path) -> dict[str, Any]:

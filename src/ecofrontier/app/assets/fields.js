@@ -1,6 +1,6 @@
 // One control for each kind of field that forms.py describes. An unset value is `undefined`.
 
-import { h, picker, sections, setup, state, stepOf, t, titleOf, upload, view } from "./page.js";
+import { fold, h, picker, sections, setup, state, stepOf, t, titleOf, upload, view } from "./page.js";
 
 const asList = (value) => (value === undefined ? [] : [value].flat());
 const orUnset = (items) => (items.length ? items : undefined);
@@ -108,8 +108,8 @@ const CONTROLS = {
   },
   group(field, value, set, place) {
     const keys = value ?? {};
-    const inOrder = [...field.fields].sort((a, b) => b.required - a.required);
-    return form(inOrder, keys, place, (how) => set(keys, how));
+    const part = (main) => form(field.fields.filter((each) => each.main === main), keys, place, (how) => set(keys, how));
+    return h("div.group", {}, part(true), fold(place, t("More settings"), part(false)));
   },
 };
 
@@ -133,7 +133,7 @@ export function form(fields, keys, place, changed = redraw) {
       changed(how);
     }
     const element = control(field, keys[field.key], set, `${place}/${field.key}`);
-    const row = labelled(t(field.label), element, field.required && t("must be given"));
+    const row = labelled(t(field.label), element, field.required && !(field.key in keys) && t("must be given"));
     row.classList.toggle("wide", ["map", "list"].includes(field.kind) && element.childElementCount > 1);
     row.title = field.key;
     return row;

@@ -30,6 +30,12 @@ async function read() {
   await refresh();
 }
 
+// Roles are proposed anew only if the table, as now read, has lost its column of places.
+async function reread() {
+  const { data } = state.study, { columns } = await ask("propose", { data });
+  await (columns.includes(data.unit) ? refresh() : read());
+}
+
 function adopt(study) {
   state.study = { data: {}, report: {}, ...study };
   state.table = null;
@@ -71,11 +77,12 @@ export async function take(files) {
   if (map && !study && !named(map)) state.study.data.regions = map;
   const { file } = state.study.data;
   if (file) ({ sheets: state.sheets } = await ask("sheets", { file }));
-  await (fresh || (file && !state.study.data.unit && !study) ? read() : refresh());
+  await (fresh ? read() : table && state.table ? reread() : refresh());
 }
 
 async function demo(rural) {
   adopt((await ask("demo", { rural })).study);
+  state.study.report.title &&= t(state.study.report.title);
   await refresh();
   await run();
 }
@@ -127,7 +134,7 @@ export function filesScreen() {
       state.table && [h("h2", {}, t("Your table, as it was read")), preview()],
       fold("reading", t("Read it another way, or join more files"),
         form(fields, data, "data"),
-        h("button", { onclick: () => act(state.table && data.inputs ? refresh : read) }, t("Read the table again"))),
+        h("button", { onclick: () => act(reread) }, t("Read the table again"))),
       h("h2", {}, t("A map of your places")),
       h("p.quiet", {}, t("Needed only for maps and spatial analyses: GeoJSON, GeoPackage, or a Shapefile with all its parts.")),
       mapRow(),
