@@ -285,3 +285,10 @@ def test_the_sections_name_and_notes_are_worded_in_chinese():
         texts += [text for block in section.blocks for text in (block.title, block.reading)]
     with speaking("zh"):
         assert set(re.findall("[a-z]{3,}", " ".join(map(spoken, texts)))) <= {"auto", "ceilings"}
+
+
+def test_a_bridged_gap_is_not_taken_for_calm():
+    values = walks(9, 7)
+    values[1:-1, 2:] = np.nan
+    found = run(table(values), horizon=1).forecasts
+    assert (found["upper"] / found["lower"]).between(1.02, 1.5).all()

@@ -164,3 +164,8 @@ def test_an_unknown_node_is_refused(found):
 def test_the_module_and_its_section_load_without_jax():
     code = "import sys, ecofrontier.report.sections.node_classification; exit('jax' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_bad_seed_is_named():
+    with pytest.raises(ef.DataError, match="seed cannot be -1"):
+        ef.classify_nodes(np.eye(12), edges=[[0, 1]], labels=[0, 1] * 6, seed=-1)

@@ -12,6 +12,7 @@ import numpy as np
 from ecofrontier.lp.problem import Flags, Floats, Integers
 
 _MEMORY = 0.8  # the weight of a period in `noise`, against the next
+_LEAST = 1e-9  # noise below this is rounding error
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class History:
 
     levels: Floats
     begun: Flags  # whether the series had started
+    seen: Flags  # whether the level was observed
     lag: Integers
     logged: Flags
     size: Floats
@@ -50,9 +52,10 @@ class History:
             between = left + (right - left) * (time - before) / np.maximum(after - before, 1)
             source = np.maximum(time - lag, 0)
             scaled = np.nan_to_num(np.take_along_axis(np.where(seen, scaled, between), source, 0))
-            begun = np.take_along_axis(begun, source, 0) & (time >= lag)
+            begun, seen = (np.take_along_axis(a, source, 0) & (time >= lag) for a in (begun, seen))
         ceiling = ceilings_of(values, ceilings)
-        return cls(scaled, begun, lag, logged, size, np.where(signed, -np.inf, 0.0), ceiling)
+        floor = np.where(signed, -np.inf, 0.0)
+        return cls(scaled, begun, seen, lag, logged, size, floor, ceiling)
 
     @cached_property
     def growth(self) -> Floats:
@@ -71,14 +74,15 @@ class History:
     @cached_property
     def noise(self) -> Floats:
         """How erratic each series' growth has lately been, drawn towards its variable's usual."""
-        turns, known = np.abs(np.diff(self.growth, axis=0)), self.known[:-1]
+        # The line that bridges a gap has no turns, but that is no sign of calm.
+        turns, known = np.abs(np.diff(self.growth, axis=0)), self.known[:-1] & self.seen[1:-1]
         if not len(turns):
             turns, known = np.abs(self.growth), self.known
         weights = known * _MEMORY ** np.arange(len(turns))[::-1, None, None]
-        own = mean_of(turns, weights)
+        own = mean_of(np.where(turns > _LEAST, turns, 0.0), weights)
         usual = np.array([np.median(v[v > 0]) if v.any() else 0.0 for v in own.T])
         total = weights.sum(axis=0)
-        return np.maximum((own * total + usual) / (total + 1), 1e-9)
+        return np.maximum((own * total + usual) / (total + 1), _LEAST)
 
     def ahead(self, path: Floats, horizon: int) -> Floats:
         """From a method's path after each series' last value, the periods after the origin."""

@@ -1,7 +1,6 @@
 """The table and the regions of a forecast, checked and turned into arrays."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -25,7 +24,7 @@ def read_series(
     ceilings: Mapping[str, float],
 ) -> tuple[list[str], Floats, Floats]:
     """The variables' names, their values by period and unit, and their ceilings or NaN."""
-    problems, columns, limits = Problems(), {}, {}
+    problems, columns, limits = Problems(), {}, dict[str, float]()
     for name in as_names(variables):
         with problems.collect():
             label = find_column(frame, name, "variables")
@@ -42,7 +41,7 @@ def read_series(
             label = find_column(frame, name, "ceilings")
             if label not in columns:
                 raise DataError(f"ceilings: {label} is not among the variables.")
-            if not isinstance(limit, Real) or np.isnan(limit):
+            if not isinstance(limit, int | float | np.number) or np.isnan(limit):
                 raise DataError(f"ceilings: that of {label} must be a number, not {limit!r}.")
             limits[label], above = limit, columns[label] > limit
             if above.any():

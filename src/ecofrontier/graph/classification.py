@@ -321,7 +321,7 @@ def _comparison(
 
 
 def _notes(nodes: Nodes, training: Integers, test: Integers) -> tuple[str, ...]:
-    notes, tested = [], len(np.unique(nodes.groups[test]))
+    notes, tested = list[str](), len(np.unique(nodes.groups[test]))
     if tested < _FEW_TESTED:
         notes.append(
             say(
