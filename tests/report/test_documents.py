@@ -58,14 +58,11 @@ def test_a_control_character_breaks_neither_figure_nor_document(scored, tmp_path
     assert "sul phur" in docx.Document(tmp_path / "x.docx").element.xml
 
 
-def test_exports_can_be_switched_off_and_a_misspelt_name_is_told(tmp_path):
+def test_exports_can_be_chosen_and_a_misspelt_display_name_is_a_problem(tmp_path):
     steps = '[efficiency]\n[report]\nfigures = ["pdf"]\nword = false\n'
-    steps += 'names = { labor = "Workers", GDP = "Output", "efficiency.score" = "Score" }'
-    with pytest.warns(ef.DataWarning, match=r"\[report\]") as told:
-        ef.run_study(write_study(tmp_path, steps), out=tmp_path)
-    assert [str(each.message) for each in told] == [
-        '[report] names: there is no column "labor". Did you mean "labour"?'
-    ]
+    with pytest.raises(ef.DataError, match='Did you mean "labour"'):
+        ef.run_study(write_study(tmp_path, steps + 'names = { labor = "L" }'), out=tmp_path)
+    ef.run_study(write_study(tmp_path, steps), out=tmp_path)
     assert {path.suffix for path in tmp_path.glob("figures/*")} == {".pdf"}
     assert not (tmp_path / "report.docx").exists()
 

@@ -33,8 +33,6 @@ def study_files(
     progress.expect(len(results) + 2)
     source = PureWindowsPath(study.file)
     files: dict[str, bytes] = {}
-    for problem in unknown_names(study):
-        warnings.warn(problem, DataWarning, stacklevel=2)
     formats = {*report.figures, *(["png"] if report.word else [])}
     # Bundling and drawing happen outside Python, so they can go on beside the writing of tables.
     with ThreadPoolExecutor(1) as beside:

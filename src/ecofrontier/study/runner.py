@@ -9,7 +9,7 @@ from ecofrontier.data.errors import DataError, DataWarning, Problems
 from ecofrontier.data.result import Result
 from ecofrontier.data.wording import speaking
 from ecofrontier.lp.progress import watcher
-from ecofrontier.study.outputs import study_files
+from ecofrontier.study.outputs import study_files, unknown_names
 from ecofrontier.study.plan import read_plan
 from ecofrontier.study.publishing import Destination
 from ecofrontier.study.source import Folder
@@ -26,6 +26,8 @@ def check_study(path: str | PathLike[str]) -> Study:
         study = plan.data and Study(plan, plan.data, folder)
     if study is None:
         raise DataError(*problems.found)
+    for problem in unknown_names(study):
+        problems.add(problem)
     sections: dict[str, list[str]] = {}  # a problem that several steps meet is told once
     for task in plan.tasks:
         found = Problems()
@@ -48,7 +50,7 @@ def run_study(path: str | PathLike[str], *, out: str | PathLike[str]) -> dict[st
     """
     watcher().begin("Reading and checking")
     study = check_study(path)
-    destination = Destination(Path(out))
+    destination = Destination(Path(out), study.plan.report.word)
     results: dict[str, Result] = {}
     for task in study.plan.tasks:
         watcher().begin(f"Running {task.name}")
