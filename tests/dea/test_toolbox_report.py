@@ -4,6 +4,8 @@ import pytest
 from studies import ROLES, cities
 
 import ecofrontier as ef
+from ecofrontier.data.wording import catalogue
+from ecofrontier.report.section import Table
 from ecofrontier.report.sections import efficiency, productivity
 
 
@@ -39,3 +41,41 @@ def test_the_luenberger_indicator_is_reported_as_a_difference(panel):
     findings = " ".join(productivity.section(result).findings)
     assert f"by {abs(result.luenberger['tfp'].mean()):.3f} a year" in findings
     assert "%" not in findings
+
+
+def tables(section):
+    return [block for block in section.blocks if isinstance(block, Table)]
+
+
+def test_no_share_is_taken_of_a_total_in_which_losses_cancel_gains(panel):
+    last = panel.frame.query("year == year.max()")["gdp"].mean()
+    losses = panel.with_frame(panel.frame.assign(gdp=panel.frame["gdp"] - 0.999 * last))
+    section = efficiency.section(ef.efficiency(losses, model="rdm"))
+    assert "total gdp" not in " ".join(section.findings)
+    ranking, totals = tables(section)
+    assert totals.frame["Change"].isna().tolist() == [v == "gdp" for v in panel.variables]
+    assert "Returns to scale" not in ranking.frame
+
+
+def test_units_of_different_groups_are_compared_on_the_metafrontier(panel):
+    result = ef.efficiency(panel, group_frontiers=True)
+    lowest = result.scores.query("year == year.max()").nsmallest(3, "meta_score")
+    assert (lowest["meta_score"] < lowest["score"] - 0.001).any()
+    finding = efficiency.section(result).findings[1]
+    assert all(f"{row.city} ({row.meta_score:.3f})" in finding for row in lowest.itertuples())
+
+
+@pytest.mark.parametrize("rts", ["crs", "vrs"])
+def test_scale_change_is_reported_only_where_it_is_measured(panel, rts):
+    for table in tables(productivity.section(ef.productivity(panel, rts=rts))):
+        assert ("Scale change" in table.frame) == (rts == "crs")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"model": "ebm"}, {"model": "radial", "restrictions": [("capital", "labour", 1, 2)]}],
+)
+def test_the_assumptions_have_chinese_headings(panel, options):
+    assert set(tables(efficiency.section(ef.efficiency(panel, **options)))[-1].frame) <= set(
+        catalogue()
+    )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ecofrontier.data.panel import Panel
+from ecofrontier.dea.combinations import VARIABLE_RETURNS_ONLY
 from ecofrontier.dea.evaluation import ON_FRONTIER, STATUSES, Evaluator, Points, Projection
 from ecofrontier.dea.model import Model, Returns, scalable
 from ecofrontier.dea.projections import words_for
@@ -34,7 +35,7 @@ def scale_columns(
     vrs = under("vrs").scores.score
     crs: Floats = np.full(len(vrs), np.nan)
     total = crs
-    has_form = model.measure not in ("ram", "rdm")
+    has_form = model.measure not in VARIABLE_RETURNS_ONLY
     if model.rts == "crs" or (has_form and scalable(points.values, model)):
         constant = under("crs")
         of_rows = constant.used < evaluator.technology.activities

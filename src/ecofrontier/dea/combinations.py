@@ -54,6 +54,7 @@ _LIMITS = {
         "cost": Rule(("input",), "Cost is what the inputs cost."),
     },
 }
+VARIABLE_RETURNS_ONLY = tuple(_LIMITS["rts"])
 
 
 def _quoted(words: Collection[str]) -> str:

@@ -17,7 +17,7 @@ from ecofrontier.data.result import Result
 from ecofrontier.data.wording import say
 from ecofrontier.dea.affinity import calibrated
 from ecofrontier.dea.breakdown import cost_columns, gap_columns, scale_columns, window_analysis
-from ecofrontier.dea.combinations import NAMES
+from ecofrontier.dea.combinations import NAMES, VARIABLE_RETURNS_ONLY
 from ecofrontier.dea.cross import SecondaryGoal, cross_scores
 from ecofrontier.dea.evaluation import (
     REASONS,
@@ -236,7 +236,7 @@ def _name(model: Model) -> str:
 
 
 def _notes(panel: Panel, model: Model, plain: Scores, final: Scores) -> list[str]:
-    notes = []
+    notes: list[str] = []
 
     def note(rows: np.ndarray, what: str, consequence: str) -> None:
         if rows.any():
@@ -277,7 +277,7 @@ def _notes(panel: Panel, model: Model, plain: Scores, final: Scores) -> list[str
             "A shortfall cannot be taken relative to zero, so it adds nothing to the score "
             "there. The targets still show it.",
         )
-    if model.measure in ("ram", "rdm"):
+    if model.measure in VARIABLE_RETURNS_ONLY:
         notes.append("Scale efficiency is left empty: this model has no constant-returns form.")
     elif not scalable(panel.values, model) and model.rts != "crs":
         notes.append(

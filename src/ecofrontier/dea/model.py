@@ -215,6 +215,8 @@ def require_admissible(panel: Panel, model: Model) -> None:
             f'orientation="{side}", which allows them.'
         )
     fix += ' In efficiency and productivity, model="rdm" with rts="vrs" takes any negative value.'
+    if model.measure in TRANSLATABLE:
+        fix = 'Correct those cells, or set rts="vrs", under which this model allows them.'
     problems = Problems()
     for i in np.flatnonzero(refused):
         where = cells(values[:, i] < 0, panel.keys.describe, values[:, i].item)

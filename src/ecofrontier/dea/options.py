@@ -8,6 +8,7 @@ from operator import add
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ecofrontier.data.ahp import Comparison
 from ecofrontier.data.columns import Names, as_names, cells, find_column, numbers
@@ -35,6 +36,15 @@ class Options:
     comparisons: Sequence[Comparison] = ()
     input_prices: Mapping[str, float | str] | None = None
     cross_efficiency: str | None = None
+
+    def __post_init__(self) -> None:
+        # Weights are often another result's column, and names a slice of a table's.
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if isinstance(value, pd.Series) and field.name in ("weights", "input_prices"):
+                object.__setattr__(self, field.name, value.to_dict())
+            elif isinstance(value, pd.Series | pd.Index | np.ndarray):
+                object.__setattr__(self, field.name, value.tolist())
 
     @property
     def given(self) -> dict[str, Any]:
@@ -110,6 +120,10 @@ def _positive(value: object) -> bool:
     return isinstance(value, Real) and 0 < float(value) < np.inf
 
 
+def _shown(value: object) -> str:
+    return f'the text "{value}"' if isinstance(value, str) else str(value)
+
+
 def _by_position(panel: Panel, given: Mapping[str, Any], keyword: str) -> dict[int, Any]:
     if not isinstance(given, Mapping):
         raise DataError(f'{keyword} must name its variables, as in {{"{panel.inputs[0]}": 2}}.')
@@ -128,8 +142,8 @@ def _weights(panel: Panel, model: Model, given: Mapping[str, float] | None) -> t
         name = panel.variables[i]
         if not _positive(weight):
             raise DataError(
-                f"weights: {name} must have a number above 0, not {weight}. To leave it out of the "
-                "score, name it in fixed."
+                f"weights: {name} must have a number above 0, not {_shown(weight)}. To leave it "
+                "out of the score, name it in fixed."
             )
         if not model.oriented[i]:
             raise DataError(
@@ -143,7 +157,7 @@ def _weights(panel: Panel, model: Model, given: Mapping[str, float] | None) -> t
 def _epsilon(panel: Panel, model: Model, given: float | None) -> tuple[float, ...]:
     problems = Problems()
     if given is not None and not (isinstance(given, Real) and 0 <= given <= 1):
-        problems.add(f"epsilon must be from 0 to 1, not {given}.")
+        problems.add(f"epsilon must be from 0 to 1, not {_shown(given)}.")
     zero = (panel.values == 0) & model.oriented
     for i in np.flatnonzero(zero.any(axis=0)):
         problems.add(
@@ -180,10 +194,11 @@ def _input_prices(panel: Panel, model: Model, given: Mapping[str, float | str]) 
 
 
 def _window(panel: Panel, given: int | None) -> int:
-    periods, window = len(panel.keys.periods), _WINDOW if given is None else given
+    periods = len(panel.keys.periods)
+    window = min(_WINDOW, periods) if given is None else given
     if not (isinstance(window, Integral) and 1 <= window <= periods):
         raise DataError(
             f"window must be a whole number from 1 to the panel's {counted(periods, 'period')}, "
-            f"not {window}."
+            f"not {_shown(window)}."
         )
     return int(window)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,10 @@ from ecofrontier.data.panel import Panel, require_panel
 from ecofrontier.data.result import Result
 from ecofrontier.data.wording import say
 from ecofrontier.dea.affinity import calibrated
-from ecofrontier.dea.evaluation import REASONS, STATUSES, Evaluator, Points, Scores
-from ecofrontier.dea.growth import cumulative_table, geometric_means
+from ecofrontier.dea.combinations import VARIABLE_RETURNS_ONLY
+from ecofrontier.dea.distances import LINK_REASONS, POOLED, Decomposition, Distances
+from ecofrontier.dea.evaluation import STATUSES
+from ecofrontier.dea.growth import cumulative_table, geometric_means, ratios
 from ecofrontier.dea.model import (
     SLACK_SUMS,
     AnyFrontier,
@@ -31,10 +33,7 @@ from ecofrontier.dea.model import (
 from ecofrontier.dea.options import Options, group_codes, refine
 from ecofrontier.dea.projections import words_for
 from ecofrontier.dea.restrictions import Restriction
-from ecofrontier.dea.technology import Technology, places_of, rows_within, spans
-from ecofrontier.lp.problem import FAILED, NOBODY, OPTIMAL, Floats, Integers
-
-Decomposition = Literal["fare", "ray-desli"]
+from ecofrontier.lp.problem import Floats, Integers
 
 _INDICES = {
     "radial": "Malmquist index",
@@ -53,12 +52,6 @@ _GLOBAL_INDICES = {
     "ddf": "Global Malmquist-Luenberger index (Oh's GML)",
     "sbm": "Global SBM index (SBM-GML)",
 }
-_POOLED = ("global", "biennial")  # both rows of a change are measured on one such frontier
-_ZERO_SCORE = len(REASONS)
-_REASONS = (
-    *(reason and f"one of its scores is missing: {reason}" for reason in REASONS),
-    "one of its scores is zero, which has no ratio",
-)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -80,7 +73,7 @@ def productivity(
     panel: Panel,
     *,
     model: AnyMeasure | None = None,
-    rts: Returns = "crs",
+    rts: Returns | None = None,
     orientation: Orientation | None = None,
     frontier: AnyFrontier = "global",
     super_efficiency: bool = False,
@@ -105,6 +98,7 @@ def productivity(
             Malmquist-Luenberger and "sbm" their slacks-based form. By default SBM if the panel
             has bads, and otherwise radial. "nddf", "additive" and "ram" give the Luenberger
             indicator, which is a difference: it is in `luenberger`, and tfp is its exponential.
+        rts: "crs" by default, but "vrs" for RAM and RDM, which have no other form.
         orientation: as in `efficiency`, but "output" by default for radial.
         frontier: "global" measures every period against all rows, which makes the index
             circular and always defined, and "biennial" each change against its two periods'
@@ -126,6 +120,7 @@ def productivity(
     require_panel(panel)
     require_choice("decomposition", decomposition, get_args(Decomposition))
     model = model or ("sbm" if panel.bads else "radial")
+    rts = rts or ("vrs" if model in VARIABLE_RETURNS_ONLY else "crs")
     options = Options(
         window=window,
         group_frontiers=group_frontiers,
@@ -161,34 +156,33 @@ def productivity(
     checks_passed()
     chosen = calibrated(chosen, panel.values)
     distances = Distances(panel.values, keys.period_codes, chosen, earlier, later, groups)
-    own_frontier = replace(chosen, frontier="period") if frontier == "global" else chosen
-    notes = warn_if_few_units(distances.smallest_set, own_frontier)
-    indices, outcome = distances.indices(decomposition)
+    # Every index needs each period's own frontier, so the global one is no remedy to suggest.
+    notes = warn_if_few_units(distances.smallest_set, replace(chosen, frontier="global"))
+    logs, outcome = distances.indices(decomposition)
     if groups is not None:
         across = Distances(panel.values, keys.period_codes, chosen, earlier, later)
         meta, _ = across.index(rts, "")
-        indices |= {"meta_tfp": meta, "technology_gap_change": meta / indices["tfp"]}
+        logs |= {"meta_tfp": meta, "technology_gap_change": meta - logs["tfp"]}
         distances.evaluator.solver.update(across.evaluator.solver)
     additive = model in SLACK_SUMS
     behind = {n: s.objective if additive else s.score for n, s in distances.scores.items()}
-    differences = {name: np.log(values) for name, values in indices.items()}
     link = {"previous_period": keys.column(str(keys.period), earlier)}
     state = {
         "status": words_for(outcome, (*STATUSES, "infeasible")),
-        "reason": words_for(outcome, _REASONS),
+        "reason": words_for(outcome, LINK_REASONS),
     }
     return Productivity(
         name=say("{name}: {description}", name=_name(chosen), description=chosen.description)
         + options.description,
         settings=chosen.settings | {"decomposition": decomposition} | options.given,
-        notes=(*notes, *_notes(panel, chosen, later, indices)),
-        changes=keys.table(indices | state | link, later),
-        cumulative=cumulative_table(keys, earlier, later, indices),
-        by_period=geometric_means(keys.period, keys.periods, keys.period_codes[later], indices),
-        by_unit=geometric_means(keys.unit, keys.units, keys.unit_codes[later], indices),
-        by_group=_by_group(panel, later, indices),
+        notes=(*notes, *_notes(panel, chosen, later, logs)),
+        changes=keys.table(ratios(logs) | state | link, later),
+        cumulative=cumulative_table(keys, earlier, later, logs),
+        by_period=geometric_means(keys.period, keys.periods, keys.period_codes[later], logs),
+        by_unit=geometric_means(keys.unit, keys.units, keys.unit_codes[later], logs),
+        by_group=_by_group(panel, later, logs),
         distances=keys.table(behind, later),
-        luenberger=keys.table(differences, later) if additive else None,
+        luenberger=keys.table(logs, later) if additive else None,
         panel=panel,
         solver=dict(distances.evaluator.solver),
     )
@@ -202,108 +196,18 @@ def _name(model: Model) -> str:
     return index if model.frontier == "period" else say("{kind} {index}", kind=kind, index=index)
 
 
-class Distances:
-    """The scores that an index is made of, for each link from an earlier row to a later one."""
-
-    def __init__(
-        self,
-        values: Floats,
-        periods: Integers,
-        model: Model,
-        earlier: Integers,
-        later: Integers,
-        groups: Integers | None = None,
-    ) -> None:
-        self.scores: dict[str, Scores] = {}
-        self._model, self._earlier, self._later = model, earlier, later
-        self._periods, count = periods, int(periods.max()) + 1
-        pooled = model.frontier in _POOLED
-        # Each group has a frontier for every period, and then its pooled ones.
-        own = spans(count, "period" if pooled else model.frontier, model.window)
-        self._spans = np.hstack([own, spans(count, model.frontier)]) if pooled else np.array(own)
-        sets = rows_within(periods, self._spans[0], self._spans[1], groups)
-        offsets = np.zeros_like(periods) if groups is None else groups * self._spans.shape[1]
-        reference = offsets + periods
-        self._frontiers = {"earlier": reference[earlier], "later": reference[later]}
-        self._frontiers["global"] = offsets[later] + count
-        self._frontiers["biennial"] = reference[later] + count
-        self.smallest_set = int(np.array(list(map(len, sets)))[reference].min())
-        self._points = Points(values, reference, places_of(values), np.arange(len(values)))
-        self.evaluator = Evaluator(Technology(values, model, sets, self._points.places))
-
-    def indices(self, decomposition: Decomposition) -> tuple[dict[str, Floats], Integers]:
-        """The index and its parts, and each link's outcome."""
-        tfp, catching_up = self.index(self._model.rts, "")
-        if self._model.rts == "vrs":
-            pure = catching_up
-        elif decomposition == "fare":
-            pure = self._ratio(*self._measure("vrs", "vrs_", ("earlier", "later")))
-        else:
-            convex, pure = self.index("vrs", "vrs_")
-            catching_up = pure * tfp / convex
-        parts = {
-            "efficiency_change": catching_up,
-            "technical_change": tfp / catching_up,
-            "pure_efficiency_change": pure,
-            "scale_change": catching_up / pure,
-        }
-        outcome = np.full(len(tfp), OPTIMAL)
-        for scores in self.scores.values():
-            zero = (scores.score == 0) & (self._model.measure not in SLACK_SUMS)
-            missed = np.where(zero, _ZERO_SCORE, scores.outcome)
-            outcome = np.where((outcome == OPTIMAL) | (missed == FAILED), missed, outcome)
-        return {"tfp": tfp} | {n: np.where(tfp > 0, p, np.nan) for n, p in parts.items()}, outcome
-
-    def index(self, rts: Returns, prefix: str) -> tuple[Floats, Floats]:
-        """The change in productivity, and the change in efficiency."""
-        frontier = self._model.frontier
-        pooled = frontier in _POOLED
-        others = (
-            f"earlier_on_{frontier}",
-            f"later_on_{frontier}",
-        )
-        if not pooled:
-            others = ("earlier_on_later", "later_on_earlier")
-        before, after, *across = self._measure(rts, prefix, ("earlier", "later", *others))
-        catching_up, change = self._ratio(before, after), self._ratio(*across)
-        return (change if pooled else np.sqrt(catching_up * change)), catching_up
-
-    @staticmethod
-    def _ratio(before: Floats, after: Floats) -> Floats:
-        return np.where(after > 0, after, np.nan) / np.where(before > 0, before, np.nan)
-
-    def _measure(self, rts: Returns, prefix: str, names: tuple[str, ...]) -> list[Floats]:
-        """Solve "row_on_frontier" for each name, in one batch and no programme twice."""
-        count, frontiers = len(self._periods), self._frontiers
-        rows = {"earlier": self._earlier, "later": self._later}
-        pairs = [(name.split("_")[0], name.split("_")[-1]) for name in names]
-        wanted = np.concatenate([frontiers[on] * count + rows[row] for row, on in pairs])
-        distinct, positions = np.unique(wanted, return_inverse=True)
-        reference, row = np.divmod(distinct, count)
-        first, last = self._spans[:, reference % self._spans.shape[1]]
-        inside = (first <= self._periods[row]) & (self._periods[row] <= last)
-        points = self._points.take(row)
-        points = points._replace(reference=reference, rows=np.where(inside, row, NOBODY))
-        solved = self.evaluator.score(points, replace(self._model, rts=rts))
-        for name, chosen in zip(names, np.split(positions, len(names)), strict=True):
-            self.scores[prefix + name] = Scores._make(field[chosen] for field in solved)
-        if self._model.measure in SLACK_SUMS:  # so that ratios are differences of distances
-            return [np.exp(-self.scores[prefix + name].objective) for name in names]
-        return [self.scores[prefix + name].score for name in names]
-
-
-def _by_group(panel: Panel, later: Integers, indices: Mapping[str, Floats]) -> pd.DataFrame | None:
+def _by_group(panel: Panel, later: Integers, logs: Mapping[str, Floats]) -> pd.DataFrame | None:
     if panel.group is None:
         return None
     codes, groups = panel.keys.column(panel.group, later).factorize(use_na_sentinel=False)
-    return geometric_means(panel.group, groups, codes, indices)
+    return geometric_means(panel.group, groups, codes, logs)
 
 
-def _notes(panel: Panel, model: Model, later: Integers, indices: Mapping[str, Floats]) -> list[str]:
+def _notes(panel: Panel, model: Model, later: Integers, logs: Mapping[str, Floats]) -> list[str]:
     keys, notes = panel.keys, []
-    undefined = np.isnan(indices["tfp"])
+    undefined = np.isnan(logs["tfp"])
     advice = ' With frontier="global" no programme crosses periods.' * (
-        model.frontier not in _POOLED
+        model.frontier not in POOLED
     )
     if model.measure in SLACK_SUMS:
         notes.append(
@@ -313,7 +217,7 @@ def _notes(panel: Panel, model: Model, later: Integers, indices: Mapping[str, Fl
         )
     for links, what in (
         (undefined, "no value"),
-        (np.isnan(indices["scale_change"]) & ~undefined, "no complete decomposition"),
+        (np.isnan(logs["scale_change"]) & ~undefined, "no complete decomposition"),
     ):
         if links.any():
             rows = np.zeros(len(keys), bool)

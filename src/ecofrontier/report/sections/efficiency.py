@@ -20,6 +20,14 @@ _FURTHER = {
     "cross_efficiency": "Cross-efficiency",
     "window_mean": "Mean of its windows",
 }
+_ASSUMED = {
+    "variable": "Variable",
+    "weight": "Weight",
+    "epsilon": "Epsilon",
+    "relative_to": "Relative to",
+    "low": "Least ratio",
+    "high": "Greatest ratio",
+}
 
 
 def section(result: Efficiency) -> Section:
@@ -54,7 +62,7 @@ def section(result: Efficiency) -> Section:
         title="Efficiency",
         findings=[
             *_level(result, rows),
-            *scores.leaders_and_laggards(rows.assign(value=rows["score"]), keys),
+            *_leaders(result, rows),
             *(_gaps if "meta_score" in rows else _groups)(result, rows),
             *_allocation(result, rows),
             *_appraisal(result, rows),
@@ -96,6 +104,14 @@ def _level(result: Efficiency, rows: pd.DataFrame) -> list[str]:
     if change and result.settings["frontier"] != "global":
         change += say(" The frontier moves between periods, so this does not measure progress.")
     return [sentence + change]
+
+
+def _leaders(result: Efficiency, rows: pd.DataFrame) -> list[str]:
+    keys = result.panel.keys
+    if "meta_score" not in rows:
+        return scores.leaders_and_laggards(rows.assign(value=rows["score"]), keys)
+    found = scores.leaders_and_laggards(rows.assign(value=rows["meta_score"]), keys)
+    return [finding + say(" These are the scores against all groups.") for finding in found]
 
 
 def _groups(result: Efficiency, rows: pd.DataFrame) -> list[str]:
@@ -214,7 +230,7 @@ def _assumptions(result: Efficiency) -> list[Table]:
         ),
     )
     return [
-        Table(title, table.rename(columns=lambda c: c.replace("_", " ").capitalize()), reading)
+        Table(title, table.rename(columns=_ASSUMED), reading)
         for title, table, reading in tables
         if table is not None
     ]
@@ -236,15 +252,24 @@ def _ranking_table(result: Efficiency, rows: pd.DataFrame, caveat: str) -> Table
         columns["Mean of all periods"] = units
     further = {heading: last[name] for name, heading in _FURTHER.items() if name in last}
     columns |= further
-    columns["Returns to scale"] = last["returns"].replace("unknown", None)
+    reading = say(
+        "Click a heading to sort. A unit learns most from the peer with the greatest weight in "
+        "its target."
+    )
+    if (last["returns"] != "unknown").any():
+        columns["Returns to scale"] = last["returns"].replace("unknown", None)
+        reading += say(
+            " With increasing returns to scale it would gain from being larger, and with "
+            "decreasing returns from being smaller."
+        )
+    if "meta_score" in last:
+        reading += say(" Each unit is scored against its own group's frontier.")
     columns["Learns most from"] = _main_peers(result).reindex(last.index[~last["efficient"]])
     frame = pd.DataFrame(columns, index=units.index).sort_values("Rank", kind="stable")
     return Table(
         say("Every unit's rank{when}", when=when),
         frame,
-        "Click a heading to sort. With increasing returns to scale a unit would gain from being "
-        "larger, and with decreasing returns from being smaller. It learns most from the peer "
-        "with the greatest weight in its target." + caveat,
+        reading + caveat,
         {"Rank": ".0f"}
         | dict.fromkeys([say("Score{when}", when=when), "Mean of all periods", *further], ".3f"),
     )
@@ -275,7 +300,9 @@ def _room(result: Efficiency) -> pd.DataFrame:
     totals = targets.groupby("variable")[["actual", "target"]].sum().reindex(panel.variables)
     counts = [len(panel.inputs), len(panel.outputs), len(panel.bads)]
     totals["role"] = np.repeat(["Input to save", "Output to gain", "Bad output to cut"], counts)
-    positive = totals["actual"].where(totals["actual"] > 0)
+    # Gains and losses cancel in a total, so a share of it would be arbitrary.
+    signed = targets.groupby("variable")["actual"].min().reindex(panel.variables) < 0
+    positive = totals["actual"].where((totals["actual"] > 0) & ~signed)
     totals["change"] = (totals["target"] - totals["actual"]) / positive
     return totals
 
@@ -308,18 +335,21 @@ def _room_blocks(result: Efficiency, room: pd.DataFrame) -> list[Figure | Table]
     sizes.loc[worse, "series"] = "Given up in exchange"
     table = room[["actual", "target", "change"]].set_axis(["Actual", "Target", "Change"], axis=1)
     table.insert(0, "Indicator", names)
+    unshared = ""
+    if (room["change"].isna() & room["actual"].notna()).any():
+        unshared = say(" No share is given for an indicator with negative values or a total of 0.")
     return [
         Figure(
             "room",
             say("Room for improvement by indicator{when}", when=when),
-            charts.bars(sizes, "Share of the actual total", ".1%"),
+            charts.bars(sizes.dropna(subset="value"), "Share of the actual total", ".1%"),
             "How much each total would change if every unit moved to its target on the frontier. "
-            "Large units count for more.",
+            "Large units count for more." + unshared,
         ),
         Table(
             say("Totals and targets{when}", when=when),
             table,
-            "In the data's own units. The workbook has each unit's targets.",
+            "In the data's own units. The workbook has each unit's targets." + unshared,
             {"Change": "+.1%"},
         ),
     ]

@@ -44,10 +44,27 @@ def section(result: Productivity) -> Section:
     changes, scale = _changes(result), _Scale(result.luenberger is not None)
     times = "plus" if scale.additive else "times"
     rates, per = _rates(changes, scale), "year" if keys.yearly else "period"
-    sources = pd.DataFrame({"label": list(_PARTS.values()), "value": rates.to_numpy()})
-    units = result.by_unit.sort_values("tfp", ascending=False, kind="stable")
-    periods = result.by_period.assign(label=_labels(result, result.by_period))
-    groups = [] if result.by_group is None else [result.by_group]
+    sources = rates[_parts(result)].rename(_PARTS).rename_axis("label")
+    reading = say(
+        "Productivity is efficiency change (catching up with the frontier) {times} technical "
+        "change (the frontier's own movement).",
+        times=times,
+    )
+    if "scale_change" in _parts(result):
+        reading += say(
+            " Efficiency change is in turn pure efficiency change {times} scale change.",
+            times=times,
+        )
+    else:
+        reading += say(" Under variable returns, the effect of scale is not measured.")
+    unmeasured = [part for part in _PARTS if part not in _parts(result)]
+    units = result.by_unit.drop(columns=unmeasured).sort_values(
+        "tfp", ascending=False, kind="stable"
+    )
+    periods = result.by_period.drop(columns=unmeasured).assign(
+        label=_labels(result, result.by_period)
+    )
+    groups = [] if result.by_group is None else [result.by_group.drop(columns=unmeasured)]
     return Section(
         title="Productivity change",
         findings=_findings(result, changes, per, scale),
@@ -57,16 +74,11 @@ def section(result: Productivity) -> Section:
                 "sources",
                 "The sources of productivity change",
                 charts.bars(
-                    sources,
+                    sources.reset_index(name="value"),
                     say("Mean change per {per}", per=per),
                     "+.3f" if scale.additive else "+.2%",
                 ),
-                say(
-                    "Productivity is efficiency change (catching up with the frontier) {times} "
-                    "technical change (the frontier's own movement). Efficiency change is in "
-                    "turn pure efficiency change {times} scale change.",
-                    times=times,
-                ),
+                reading,
             ),
             Map(
                 "map",
@@ -91,6 +103,11 @@ def section(result: Productivity) -> Section:
     )
 
 
+def _parts(result: Productivity) -> list[str]:
+    """Under variable returns, scale change is 1 by construction, which is no finding."""
+    return list(_PARTS)[: 3 if result.settings["rts"] == "vrs" else None]
+
+
 def _labels(result: Productivity, table: pd.DataFrame) -> np.ndarray:
     keys = result.panel.keys
     return np.array(scores.period_labels(keys))[
@@ -106,6 +123,8 @@ def _changes(result: Productivity) -> pd.DataFrame:
     times = keys.times if keys.yearly else np.arange(len(keys.periods))
     rows["code"] = keys.period_codes[later]
     rows["length"] = times[keys.period_codes[later]] - times[keys.period_codes[earlier]]
+    if result.luenberger is not None:
+        return rows.join(result.luenberger[list(_PARTS)])
     return rows.join(np.log(result.changes[list(_PARTS)]))
 
 
@@ -161,7 +180,7 @@ def _findings(result: Productivity, changes: pd.DataFrame, per: str, scale: _Sca
     covered = known.groupby("label")["tfp"].transform("size")
     units = _rates_by(known[2 * covered >= covered.max()], "label", scale)
     which = " that have enough changes" if len(units) < len(keys.units) else ""
-    findings = [
+    findings: list[str] = [
         trend,
         say(
             "Productivity rose in {count:,} of the {units}{which}. Mean change a {per} {scale}.",
@@ -195,8 +214,13 @@ def _cumulative_figure(result: Productivity, by_period: pd.DataFrame, scale: _Sc
     means = by_period.set_index("label")[list(_PARTS)[:3]].reindex(periods)
     means.iloc[0] = 1.0
     start = int(scale.level(1))
-    levels = scale.level(means.cumprod(skipna=False)).rename(columns=_PARTS).rename_axis("period")
-    long = levels.reset_index().melt("period", var_name="series")
+    levels = np.log(means).cumsum(skipna=False) if scale.additive else means.cumprod(skipna=False)
+    long = (
+        levels.rename(columns=_PARTS)
+        .rename_axis("period")
+        .reset_index()
+        .melt("period", var_name="series")
+    )
     chart = charts.trends(
         long,
         periods,
