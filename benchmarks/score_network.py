@@ -1,4 +1,4 @@
-"""The score network's errors on real panels, over ten seeds, beside the paper's and a regression."""
+"""The score network's errors on real panels, beside the paper's method and a regression."""
 
 from time import perf_counter
 

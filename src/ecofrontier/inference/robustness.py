@@ -26,7 +26,7 @@ from ecofrontier.dea.model import (
     choose_model,
 )
 from ecofrontier.lp.parallel import spread
-from ecofrontier.lp.problem import Floats
+from ecofrontier.lp.problem import Floats, Integers
 
 NOISE = "measurement error"
 MOST_REPLICATIONS = 1000
@@ -199,7 +199,7 @@ def _jostled(panel: Panel, choices: dict[str, Any], noise: float, seed: list[int
     return _scores(panel.with_frame(frame), choices)
 
 
-def _agreement(rank: Floats, others: Floats, count: Floats) -> dict[str, Any]:
+def _agreement(rank: Floats, others: Floats, count: Integers) -> dict[str, Any]:
     """Ranks are compared as shares of their period's size."""
     shifts = pd.DataFrame(np.abs(others - rank).T)
     with np.errstate(invalid="ignore", divide="ignore"):  # all ranks can be tied

@@ -52,7 +52,7 @@ def worded(part: Any, key: str = "") -> Any:
             spoken(part) if key in ("title", "text", "domain", "sort", "values", "rows") else part
         )
     if key == "tooltip" and "field" in part:
-        name = {"label": "Unit", "name": "Unit"}.get(part["field"], part["field"])
+        name = "unit" if part["field"] in ("label", "name") else part["field"]
         part = {"title": name.replace("_", " ").capitalize()} | part
     if key in ("datasets", "rows", "values"):
         return {name: v if name == "geometry" else worded(v, "rows") for name, v in part.items()}

@@ -58,7 +58,7 @@ def number_text(value: float) -> str:
     >>> [number_text(x) for x in (0.123456, 12.0, 1234567.8, 2e-7)]
     ['0.1235', '12', '1,234,568', '2e-07']
     """
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:z.4g}"
+    return f"{value:,.0f}" if 999.95 <= abs(value) < 1e15 else f"{value:z.4g}"
 
 
 def label_text(value: Any) -> str:

@@ -1,8 +1,9 @@
 """The section on `incentives`."""
 
+import numpy as np
 import pandas as pd
 
-from ecofrontier.data.errors import counted
+from ecofrontier.data.errors import counted, listing
 from ecofrontier.data.wording import say
 from ecofrontier.planning.payments import Incentives
 from ecofrontier.report import scores
@@ -26,12 +27,14 @@ def section(result: Incentives) -> Section:
         if len(side):
             findings.append(
                 say(
-                    "{kind}{when} total {sum} over {units}. The largest is {label}'s ({value}).",
+                    "{kind}{when} total {sum} over {units}. The largest is {value}, for {label}.",
                     kind=kind,
                     when=when,
                     sum=number_text(abs(side["value"].sum())),
                     units=counted(len(side), "unit"),
-                    label=side["label"].iloc[0],
+                    label=listing(
+                        side["label"][np.isclose(side["value"], side["value"].iloc[0])], 3
+                    ),
                     value=number_text(abs(side["value"].iloc[0])),
                 )
             )

@@ -21,6 +21,14 @@ _AGREEMENT = {
     "mean_shift": "Mean shift in rank",
     "largest_shift": "Largest shift",
 }
+_NAMES = {
+    **{("frontier", name): f"{name} frontier" for name in ("global", "period", "sequential")},
+    ("returns to scale", "crs"): "constant returns",
+    ("returns to scale", "vrs"): "variable returns",
+    ("model", "sbm"): "SBM",
+    ("model", "ddf"): "Directional distance",
+    ("model", "radial"): "Radial DEA",
+}
 
 
 def section(result: Robustness) -> Section:
@@ -49,6 +57,10 @@ def section(result: Robustness) -> Section:
     summary = {"correlation": "mean", "mean_shift": "mean", "largest_shift": "max"}
     drawn = drawn.groupby(["kind", "variant"], as_index=False).agg(summary)
     drawn = drawn.sort_values("mean_shift", ascending=False)
+    drawn["variant"] = [
+        _NAMES.get((kind, name), name)
+        for kind, name in zip(drawn["kind"], drawn["variant"], strict=True)
+    ]
     labels = [
         say("{kind}: {name}", kind=kind, name=name) if name else kind
         for kind, name in zip(drawn["kind"], drawn["variant"], strict=True)

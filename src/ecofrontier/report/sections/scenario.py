@@ -23,7 +23,7 @@ def section(result: Scenario) -> Section:
     table = result.scores
     rows = scores.observations(result.keys, **table.filter(_COLUMNS))
     known, settings = rows.dropna(subset="change"), dict[str, Any](result.settings)
-    parts = [
+    parts: list[str] = [
         say("the forecast {periods} ahead", periods=counted(settings["horizon"], "period"))
     ] * bool(settings["horizon"])
     parts += ["the plans"] * settings["plans"]
