@@ -1,6 +1,7 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import runpy
 import tomllib
 from pathlib import Path
 
@@ -20,5 +21,12 @@ def test_examples_run_and_links_resolve(page, tmp_path, monkeypatch):
             exec(code, names)
         else:
             tomllib.loads(code)
+            if named := re.match(r"# (\w+\.toml)\n", code):  # a later example runs it
+                Path(named[1]).write_text(code, encoding="utf-8")
     links = re.findall(r"\]\((?!http)([^)#]+)", text)
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_reference_is_current():
+    reference = runpy.run_path(str(ROOT / "docs/write_reference.py"))["reference"]
+    assert (ROOT / "docs/reference.md").read_text("utf-8") == reference()

@@ -89,7 +89,7 @@ def headings_of(chapters: Sequence[Chapter]) -> dict[str, str]:
     titles = [chapter.section.title for chapter in chapters]
     return {
         chapter.name: text
-        if titles.count(text) == 1
+        if titles.count(text) == 1 or chapter.name == text.lower()
         else say("{title} ({name})", title=text, name=chapter.name)
         for chapter, text in zip(chapters, titles, strict=True)
     }

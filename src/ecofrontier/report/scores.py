@@ -64,9 +64,7 @@ def since_the_start(rows: pd.DataFrame, keys: Keys, what: str) -> str:
         return ""
     then, now = both["value_x"].mean(), both["value_y"].mean()
     if len(both) == len(last):
-        return say(
-            " Their mean {what} in {start} was {then:.3f}.", what=what, start=start, then=then
-        )
+        return say(" In {start} the mean {what} was {then:.3f}.", what=what, start=start, then=then)
     return say(
         " For the {units} also there in {start}, the mean {what} was {then:.3f} "
         "then and {now:.3f}{when}.",

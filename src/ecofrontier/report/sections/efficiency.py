@@ -252,10 +252,7 @@ def _ranking_table(result: Efficiency, rows: pd.DataFrame, caveat: str) -> Table
         columns["Mean of all periods"] = units
     further = {heading: last[name] for name, heading in _FURTHER.items() if name in last}
     columns |= further
-    reading = say(
-        "Click a heading to sort. A unit learns most from the peer with the greatest weight in "
-        "its target."
-    )
+    reading = say("A unit learns most from the peer with the greatest weight in its target.")
     if (last["returns"] != "unknown").any():
         columns["Returns to scale"] = last["returns"].replace("unknown", None)
         reading += say(
