@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import spearmanr
 from studies import ROLES, cities, write_study
 
 import ecofrontier as ef
@@ -46,6 +47,33 @@ def test_a_lead_that_rests_on_one_variable_is_exposed():
         "variable left out",
     ]
     assert ranks.loc["E", "always"] == "bottom third"
+
+
+def test_the_correlation_is_spearmans_though_efficient_units_tie():
+    frame = cities().query("year == year.max()")
+    panel = ef.Panel(frame, **ROLES)
+    found, own = ef.robustness(panel, replications=0), ef.efficiency(panel).scores["rank"]
+    assert (own == 1).sum() > 2
+    for name, correlation in found.agreement[["variant", "correlation"]].to_numpy():
+        ranks = found.variants.loc[found.variants["variant"] == name, "rank"]
+        assert correlation == pytest.approx(spearmanr(own, ranks).statistic)
+
+
+@pytest.mark.parametrize("count", [1, 2, 4, 5, 6])
+def test_the_bottom_third_is_as_large_as_the_top_third(count):
+    years, places = [2020] * 3 + [2021] * count, [*range(3), *range(count)]
+    frame = pd.DataFrame({"city": places, "year": years, "x": 1, "y": 0.5 ** np.array(places)})
+    panel = ef.Panel(frame, unit="city", period="year", inputs="x", outputs="y")
+    found = ef.robustness(panel, model="ddf", rts="crs", replications=0, influential=0)
+    third = count // 3
+    expected = ["top third"] * third + [""] * (count - 2 * third) + ["bottom third"] * third
+    assert found.ranks["always"].tolist()[3:] == expected
+
+
+@pytest.mark.parametrize("wrong", [{"replications": 2.5}, {"influential": 1.5}, {"noise": "2%"}])
+def test_a_count_or_share_of_the_wrong_kind_is_refused(wrong):
+    with pytest.raises(ef.DataError, match="whole number"):
+        ef.robustness(ef.Panel(cities(), **ROLES), **wrong)
 
 
 def test_a_variant_that_the_data_do_not_allow_is_named(tmp_path):

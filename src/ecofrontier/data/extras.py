@@ -6,6 +6,7 @@ from ecofrontier.data.errors import DataError
 
 _LIBRARIES = {
     "app": ("starlette", "tomli_w", "uvicorn"),
+    "cluster": ("distributed",),
     "geo": ("geopandas", "rasterio", "pyproj"),
     "gnn": ("jax", "equinox", "optax"),
 }

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ecofrontier.data.checking import checks_passed
 from ecofrontier.data.errors import DataError, Problems, listing
+from ecofrontier.data.executors import AnyExecutor, as_executor
 from ecofrontier.data.extras import require_extra
 from ecofrontier.data.result import Result
 from ecofrontier.data.wording import say
@@ -56,6 +57,7 @@ def landcover(
     currency: str | None = None,
     nodata: float | Sequence[float] = (),
     raster_crs: str | None = None,
+    executor: AnyExecutor = None,
 ) -> Landcover:
     """Each region's class areas, ecosystem service value (ESV) and Shannon diversity (SHDI).
 
@@ -68,7 +70,8 @@ def landcover(
     table, file or dict. `correction` multiplies the values, for all regions or by region, and
     `unit_value` replaces the worth of one equivalent. `nodata` lists more codes of empty cells.
     `interpolate` adds the years between rasters, with class areas that change linearly.
-    docs/landcover.md has an example.
+    `executor`, a Dask client or a `concurrent.futures.Executor`, shares the rasters' windows among
+    its workers, which must find the files at the same paths. docs/landcover.md has an example.
     """
     require_extra("geo", "Land cover")
     classes = read_legend(legend, np.ravel(nodata).tolist())
@@ -79,9 +82,10 @@ def landcover(
     overlay = Overlay(tiles, boundaries.shapes, classes)
     if unit == period:
         raise DataError("unit and period must be different columns.")
+    workers = as_executor(executor)
     checks_passed()
 
-    counts = overlay.count()
+    counts = overlay.count(workers)
     worth.require(classes.classes[counts.hectares.any(axis=(0, 1))])
     years, hectares, whole = np.array(sorted(tiles)), counts.hectares, counts.whole
     if not hectares.any():

@@ -1,20 +1,22 @@
 """Regions laid over the years' rasters: the area of each class, and of each change of class."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise, product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ecofrontier.data.errors import DataError, listing
+from ecofrontier.data.executors import share_out
 from ecofrontier.data.wording import say
 from ecofrontier.ecosystem.grid import TOLERATED_DISTORTION, Window, hull, overlap
 from ecofrontier.ecosystem.kernels import counting, coverage, sampling
 from ecofrontier.ecosystem.legends import Legend
 from ecofrontier.ecosystem.outlines import Outlines
 from ecofrontier.ecosystem.rasters import Mosaic, Tile
-from ecofrontier.lp.parallel import spread
 from ecofrontier.lp.problem import Floats, Integers
 
 WINDOW_SIDE = 1024
@@ -46,11 +48,12 @@ class _Sweep:
         self.pairs: list[Pair] = []
         self.mosaics: dict[int, Mosaic] = {}
 
-    def run(self) -> tuple[dict[Pair, Changes], Any]:
+    def run(self, executor: Executor | None) -> tuple[dict[Pair, Changes], Any]:
         """The pairs' areas, with a year that is in no pair as its own, and each zone's area."""
         paired = {year for pair in self.pairs for year in pair}
         pairs = [*self.pairs, *((year, year) for year in self.years if year not in paired)]
-        parts = [p for p in spread(lambda w: self._count(w, pairs), self._windows()) if p]
+        counts = share_out(partial(self._count, pairs=pairs), self._windows(), executor)
+        parts = [part for part in counts if part]
         if not parts:
             raise DataError(_outside(self.names, self.years, everyone=True))
         size, changes = self.base.legend.unknown + 1, {}
@@ -160,15 +163,16 @@ class Overlay:
         self._sweeps.append(_Sweep(base, self._shapes))
         return self._sweeps[-1]
 
-    def count(self) -> Counts:
-        coverage.compiled(), counting.compiled()  # on this thread, which can announce it
-        if not all(all(m.aligned) for sweep in self._sweeps for m in sweep.mosaics.values()):
-            sampling.compiled()
+    def count(self, executor: Executor | None) -> Counts:
+        if executor is None:
+            coverage.compiled(), counting.compiled()  # on this thread, which can announce it
+            if not all(all(m.aligned) for sweep in self._sweeps for m in sweep.mosaics.values()):
+                sampling.compiled()
         zones, size = len(self._shapes), self._legend.unknown
         hectares = np.zeros((zones, len(self._years), size))
         whole, changes = np.zeros((zones, len(self._years))), {}
         for sweep in self._sweeps:
-            found, totals = sweep.run()
+            found, totals = sweep.run(executor)
             for year in sweep.years:
                 pair = next(pair for pair in found if year in pair)
                 part, column = found[pair], self._years.index(year)

@@ -1,6 +1,8 @@
 """One year's raster files, read window by window as a legend's classes."""
 
 import glob
+import os
+import platform
 import re
 import warnings
 from collections.abc import Iterator, Sequence
@@ -25,6 +27,8 @@ _ESA_VARIABLE = "lccs_class"
 @dataclass(frozen=True, eq=False)
 class Tile:
     name: str
+    path: str  # absolute
+    size: int  # in bytes
     address: str  # as GDAL takes it
     band: int
     grid: Grid
@@ -42,6 +46,7 @@ class Tile:
 
     def read(self, window: Window) -> tuple[Any, Any]:
         """The window's values, and their classes."""
+        self._require_same_file()
         top, left, height, width = window
         span = (top, top + height), (left, left + width)
         # Each read opens the file: handles cannot be shared by threads, and closing one frees
@@ -52,6 +57,16 @@ class Tile:
             if self.masked:
                 classes[file.read_masks(self.band, window=span) == 0] = NO_DATA
         return values, classes
+
+    def _require_same_file(self) -> None:
+        """The header may have been read on another machine."""
+        readable = os.access(self.path, os.R_OK)
+        if not readable or Path(self.path).stat().st_size != self.size:
+            fault = "is another file, of a different size," if readable else "cannot be opened"
+            raise DataError(
+                f"{self.path} {fault} on {platform.node()}. Every worker must be able to read the "
+                "rasters at the same paths: put them on a shared drive, or copy them there."
+            )
 
 
 class Mosaic:
@@ -141,6 +156,7 @@ def _opened(address: str, name: str) -> Iterator[Any]:
 
 def _tile(path: Path, year: int, legend: Legend, crs: str | None) -> Tile:
     name, address = path.name, str(path.resolve())
+    identity = name, address, path.stat().st_size
     with _opened(address, name) as file:
         variables = [] if file.count else [a.rpartition(":")[2] for a in file.subdatasets]
     if variables:
@@ -177,7 +193,8 @@ def _tile(path: Path, year: int, legend: Legend, crs: str | None) -> Tile:
         band = _band(file, year, name)
         masked = any(flag.name == "per_dataset" for flag in file.mask_flag_enums[band - 1])
         layout = (0, 0, file.height, file.width), file.block_shapes[band - 1]
-        return Tile(name, address, band, grid, *layout, file.nodatavals[band - 1], masked, legend)
+        nodata = file.nodatavals[band - 1]
+        return Tile(*identity, address, band, grid, *layout, nodata, masked, legend)
 
 
 @lru_cache(maxsize=32)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from ecofrontier.data.checking import checks_passed
 from ecofrontier.data.columns import Names, as_names
 from ecofrontier.data.errors import DataError, counted, listing, require_choice
+from ecofrontier.data.executors import AnyExecutor, as_executor, share_out
 from ecofrontier.data.extras import require_extra
 from ecofrontier.data.keys import Keys, labelled
 from ecofrontier.data.result import Result
@@ -76,6 +78,7 @@ def forecast(
     ceilings: Mapping[str, float] | None = None,
     origins: int = 10,
     seed: int = 0,
+    executor: AnyExecutor = None,
 ) -> Forecast:
     """Forecast `variables` for every unit, `horizon` periods past the table's last.
 
@@ -89,6 +92,8 @@ def forecast(
         thresholds: the similarity that ties neighbours in the network's graph, and other pairs.
         ceilings: the most that a variable can be. One that lies from 0 to 1 is kept there.
         origins: how many of the last periods the backtest forecasts.
+        executor: a Dask client or a `concurrent.futures.Executor`, to share the origins among its
+            workers. The result is the same.
 
     >>> rows = pd.DataFrame({"city": "A", "year": [2020, 2021, 2022], "gdp": [100, 110, 121]})
     >>> keys = {"unit": "city", "period": "year"}
@@ -107,6 +112,7 @@ def forecast(
     names, values, limits = read_series(frame, keys, places, variables, ceilings or {})
     located = None if regions is None else locate(regions, keys.unit, keys.units)
     adjacency = neighbours(frame, keys, located, as_names(grid))
+    workers = as_executor(executor)
     checks_passed()
 
     cuts = [*map(int, places[2:][-origins:]), len(values)]
@@ -115,17 +121,16 @@ def forecast(
     pasts = [History.of(values[:cut], bounds) for cut in cuts]
     test, last = Backtest(values, cuts, pasts, horizon), pasts[-1]
     steps = horizon + max(int(past.lag.max()) for past in pasts)
-    made = {name: [run(past, steps) for past in pasts] for name, run in smoothing.METHODS.items()}
     wanted = ["autoregression"] + ["sclstm"] * (network or method == "sclstm")
     unfit = [name for name in wanted if len(places) < FEWEST[name]]
-    regression = trained = None
-    if "autoregression" not in unfit:
-        fits = [Autoregression.fit(past, adjacency) for past in pasts]
-        made["autoregression"], regression = [fit.path(steps) for fit in fits], fits[-1]
-        if adjacency is not None:
-            made["autoregression" + NO_GRAPH] = [Autoregression.fit(p).path(steps) for p in pasts]
+    extend = partial(_extend, steps, adjacency, "autoregression" not in unfit, cuts[-1])
+    found = share_out(extend, pasts, workers)
+    made = {name: [own.pop(name) for own, _ in found] for name in list(found[0][0])}
+    regression, trained = found[-1][1], None
     if "sclstm" in wanted and "sclstm" not in unfit:
-        both = train_networks(pasts, steps, adjacency, form=form, thresholds=thresholds, seed=seed)
+        both = train_networks(
+            pasts, steps, adjacency, form=form, thresholds=thresholds, seed=seed, executor=workers
+        )
         made["sclstm"], made["sclstm" + NO_GRAPH] = ([each.path for each in n] for n in both)
         trained = both[0][-1]
     paths = {name: test.aligned(made.pop(name)) for name in list(made)}
@@ -163,6 +168,22 @@ def forecast(
         observed=values[places],
         explainer=Explainer(keys, names, last, changes, shares, regression, trained),
     )
+
+
+def _extend(
+    steps: int, adjacency: Any, regress: bool, periods: int, past: History
+) -> tuple[dict[str, Floats], Autoregression | None]:
+    """One origin's path by each method but the network. The origin that knows all the `periods`
+    also gives its autoregression, which explains the forecast.
+    """
+    paths = {name: run(past, steps) for name, run in smoothing.METHODS.items()}
+    if not regress:
+        return paths, None
+    fit = Autoregression.fit(past, adjacency)
+    paths["autoregression"] = fit.path(steps)
+    if adjacency is not None:
+        paths["autoregression" + NO_GRAPH] = Autoregression.fit(past).path(steps)
+    return paths, fit if len(past.levels) == periods else None
 
 
 def _check_options(

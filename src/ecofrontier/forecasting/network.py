@@ -1,6 +1,7 @@
 """What SC-LSTM is given at each origin, and how its outputs become levels."""
 
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -104,6 +105,7 @@ def train_networks(
     form: Form,
     thresholds: Sequence[float],
     seed: int,
+    executor: Executor | None = None,
 ) -> tuple[list[Network], list[Network]]:
     """Each origin's networks, with the graph and without."""
     from ecofrontier.graph.sclstm import Settings, train
@@ -111,7 +113,7 @@ def train_networks(
     coder = ScaledLevels if form == "paper" else Residuals
     settings = Settings(paper=True, epochs=150) if form == "paper" else Settings()
     codings = [coder.of(past) for past in histories]
-    fits = train(sequences(codings, adjacency, thresholds), steps, settings, seed)
+    fits = train(sequences(codings, adjacency, thresholds), steps, settings, seed, executor)
     networks = [Network(coding, fit) for coding, fit in zip(codings * 2, fits, strict=True)]
     return networks[: len(codings)], networks[len(codings) :]
 

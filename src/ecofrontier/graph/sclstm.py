@@ -5,8 +5,9 @@ next period's input.
 """
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from os import cpu_count
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ import optax
 from jax.flatten_util import ravel_pytree
 from scipy import sparse
 
+from ecofrontier.data.executors import share_out
 from ecofrontier.graph.chebyshev import Chebyshev, Operator, scaled_laplacian
 from ecofrontier.lp.problem import Floats
 
@@ -103,7 +105,11 @@ class Fit:
 
 
 def train(
-    sequences: Sequence[tuple[Floats, Floats, Any]], steps: int, settings: Settings, seed: int
+    sequences: Sequence[tuple[Floats, Floats, Any]],
+    steps: int,
+    settings: Settings,
+    seed: int,
+    executor: Executor | None = None,
 ) -> list[Fit]:
     """Fit each of (inputs, whether each is known, adjacency), all through one compiled function."""
     inputs, known, graphs = zip(*sequences, strict=True)
@@ -113,18 +119,26 @@ def train(
     if jax.default_backend() != "cpu":
         size = max(500_000 // (operator.nodes * settings.seeds), 1)
     batches = np.array_split(np.arange(len(inputs)), -(-len(inputs) // size))
+    padded = [np.resize(batch, len(batches[0])) for batch in batches]
+    pieces = [[[part[i] for i in own] for part in (inputs, known, masks)] for own in padded]
+    run = partial(_train_batch, models, operator, steps, settings)
+    if executor is None:
+        with ThreadPoolExecutor(min(cpu_count() or 1, 4)) as pool:
+            trained = list(pool.map(run, pieces))
+    else:
+        trained = share_out(run, pieces, executor)
+    return [
+        Fit(jax.tree.map(lambda a, k=k: a[k], fitted), inputs[i], graphs[i], paths[k].mean(0))
+        for batch, (fitted, paths) in zip(batches, trained, strict=True)
+        for k, i in enumerate(batch)
+    ]
 
-    def run(batch: Any) -> list[Fit]:
-        padded = np.resize(batch, len(batches[0]))
-        x, seen, own = (np.array([part[i] for i in padded], "f") for part in (inputs, known, masks))
-        fitted, paths = jax.device_get(_train(models, operator, x, seen, own, steps, settings))
-        return [
-            Fit(jax.tree.map(lambda a, k=k: a[k], fitted), inputs[i], graphs[i], paths[k].mean(0))
-            for k, i in enumerate(batch)
-        ]
 
-    with ThreadPoolExecutor(min(cpu_count() or 1, 4)) as pool:
-        return [fit for fits in pool.map(run, batches) for fit in fits]
+def _train_batch(
+    models: SCLSTM, operator: Operator, steps: int, settings: Settings, batch: Sequence[Any]
+) -> Any:
+    x, known, masks = (np.array(part, "f") for part in batch)
+    return jax.device_get(_train(models, operator, x, known, masks, steps, settings))
 
 
 def _one_pattern(graphs: Sequence[Any]) -> tuple[Operator, list[Floats]]:

@@ -1,22 +1,24 @@
 """`robustness`: how far the ranking depends on choices that could have gone another way."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from numbers import Integral, Real
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
 
 from ecofrontier.data.checking import checks_passed
-from ecofrontier.data.errors import DataError, DataWarning, listing
+from ecofrontier.data.errors import DataError, listing
+from ecofrontier.data.executors import AnyExecutor, as_executor, share_out
 from ecofrontier.data.panel import Panel
 from ecofrontier.data.ranking import ranks_within
 from ecofrontier.data.result import Result
 from ecofrontier.data.seeds import require_seed
 from ecofrontier.data.wording import say
 from ecofrontier.dea.efficiency import efficiency
+from ecofrontier.dea.evaluation import Evaluator, Points
 from ecofrontier.dea.model import (
     Disposability,
     Frontier,
@@ -25,8 +27,8 @@ from ecofrontier.dea.model import (
     Returns,
     choose_model,
 )
-from ecofrontier.lp.parallel import spread
-from ecofrontier.lp.problem import Floats, Integers
+from ecofrontier.dea.technology import Technology, places_of, reference_sets
+from ecofrontier.lp.problem import OPTIMAL, Floats, Integers
 
 NOISE = "measurement error"
 MOST_REPLICATIONS = 1000
@@ -35,7 +37,7 @@ MOST_REPLICATIONS = 1000
 class Variant(NamedTuple):
     kind: str
     name: str
-    scores: Callable[[], Floats]
+    scores: Callable[[Panel], Floats]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -61,12 +63,14 @@ def robustness(
     super_efficiency: bool = False,
     disposability: Disposability | None = None,
     seed: int = 0,
+    executor: AnyExecutor = None,
 ) -> Robustness:
     """Rank again with one thing changed at a time, and give each row's range of ranks.
 
     What changes is the model, the returns to scale, the frontier, a variable left out, one of the
     most `influential` units left out of the frontier, or the data, by `replications` sets of
-    random errors whose standard deviation is the share `noise` of each value.
+    random errors whose standard deviation is the share `noise` of each value. `executor`, a Dask
+    client or a `concurrent.futures.Executor`, shares these variants among its workers.
 
     >>> rows = pd.DataFrame({"city": list("ABCD"), "x": 1, "y": [8, 4, 2, 1]})
     >>> found = robustness(Panel(rows, unit="city", inputs="x", outputs="y"), rts="crs",
@@ -79,30 +83,33 @@ def robustness(
     choices["super_efficiency"] = super_efficiency
     chosen, keys = choose_model(panel, **choices), panel.keys
     require_seed(seed)
-    if not (0 < noise <= 0.5 and 0 <= replications <= MOST_REPLICATIONS and influential >= 0):
+    whole = all(isinstance(n, Integral) and int(n) >= 0 for n in (replications, influential))
+    share = isinstance(noise, Real) and 0 < float(noise) <= 0.5
+    if not (share and whole and replications <= MOST_REPLICATIONS):
         raise DataError(
-            "noise is a share above 0 and up to 0.5 (2% is 0.02), replications runs from 0 to "
-            f"{MOST_REPLICATIONS:,}, and influential is 0 or more."
+            "noise is a share above 0 and up to 0.5 (2% is 0.02), replications is a whole number "
+            f"from 0 to {MOST_REPLICATIONS:,}, and influential is a whole number, 0 or more."
         )
     if np.bincount(keys.period_codes).max() < 3:
         raise DataError("A ranking needs at least three units in some period.")
+    workers = as_executor(executor)
     checks_passed()
     first = efficiency(panel, **choices)
-    base = _ranked_by(first)
+    # The scores behind its ranks: the plain one where super-efficiency has none.
+    base = first.scores["score"].fillna(first.summary_scores).to_numpy()
     variants = [
         *_other_choices(panel, choices),
         *_without_variables(panel, choices),
         *(
-            Variant("unit left out", str(unit), partial(_without, panel, choices, unit, base))
+            Variant("unit left out", str(unit), partial(_without, choices, unit, base))
             for unit in _most_influential(first)[:influential]
         ),
         *(
-            Variant(NOISE, f"{draw + 1}", partial(_jostled, panel, choices, noise, [seed, draw]))
+            Variant(NOISE, f"{draw + 1}", partial(_jostled, choices, noise, [seed, draw]))
             for draw in range(replications)
         ),
     ]
-    with warnings.catch_warnings(action="ignore", category=DataWarning):
-        outcomes = spread(_attempt, variants)
+    outcomes = share_out(partial(_attempt, _narrowed(panel)), variants, workers)
     done = [(v, scores) for v, scores in zip(variants, outcomes, strict=True) if scores is not None]
     refused = [v.name for v, scores in zip(variants, outcomes, strict=True) if scores is None]
     rank = ranks_within(base, keys.period_codes)
@@ -110,9 +117,8 @@ def robustness(
     others = others.reshape(-1, len(rank))
     every, sizes = pd.DataFrame(np.vstack([rank, others])), np.bincount(keys.period_codes)
     best, worst, count = every.min().to_numpy(), every.max().to_numpy(), sizes[keys.period_codes]
-    steady = np.select(
-        [worst <= count / 3, best > 2 * count / 3], ["top third", "bottom third"], ""
-    )
+    third = count // 3
+    steady = np.select([worst <= third, best > count - third], ["top third", "bottom third"], "")
     shifts = np.abs(others - rank)
     columns = {"rank": rank, "best_rank": best, "worst_rank": worst, "always": steady}
     kinds = np.array(["", *(variant.kind for variant, _ in done)])
@@ -130,24 +136,36 @@ def robustness(
         | {"noise": noise, "replications": replications, "influential": influential, "seed": seed},
         notes=(note,) if refused else (),
         ranks=keys.table(columns),
-        agreement=named.assign(**_agreement(rank, others, count)),
+        agreement=named.assign(**_agreement(rank, others, keys.period_codes)),
         variants=keys.table({n: v[chosen_rows] for n, v in detail.items()}, rows[chosen_rows]),
         panel=panel,
     )
 
 
-def _ranked_by(result: Any) -> Floats:
-    """The scores behind a result's ranks: the plain one where super-efficiency has none."""
-    return result.scores["score"].fillna(result.summary_scores).to_numpy()
+def _scores(choices: dict[str, Any], panel: Panel) -> Floats:
+    """The scores that `efficiency` ranks by, without its other tables and its warnings."""
+    model, values = choose_model(panel, **choices), panel.values
+    sets, reference = reference_sets(panel.keys.period_codes, model.frontier)
+    points = Points(values, reference, places_of(values), np.arange(len(panel)))
+    evaluator = Evaluator(Technology(values, model, sets, points.places))
+    plain = evaluator.project(points, model)
+    final = evaluator.extend(points, model, plain)
+    return np.where(final.outcome == OPTIMAL, final.score, plain.scores.score)
 
 
-def _scores(panel: Panel, choices: dict[str, Any]) -> Floats:
-    return _ranked_by(efficiency(panel, **choices))
+def _narrowed(panel: Panel, without: str | None = None) -> Panel:
+    """The panel less a variable, and less the table's other columns, which workers do not need."""
+    roles: dict[str, Any] = {
+        role: [name for name in getattr(panel, role) if name != without]
+        for role in ("inputs", "outputs", "bads")
+    }
+    frame = panel.frame[[*panel.keys.names, *panel.variables]]
+    return Panel(frame, unit=panel.unit, period=panel.period, **roles)
 
 
-def _attempt(variant: Variant) -> Floats | None:
+def _attempt(panel: Panel, variant: Variant) -> Floats | None:
     try:
-        return variant.scores()
+        return variant.scores(panel)
     except DataError:  # such as constant returns with negative values
         return None
 
@@ -163,16 +181,17 @@ def _other_choices(panel: Panel, choices: dict[str, Any]) -> Iterator[Variant]:
             # Another model brings its own usual orientation and treatment of bads.
             usual = {"orientation": None, "disposability": None} if keyword == "model" else {}
             changed = choices | usual | {keyword: option}
-            yield Variant(kind, option, partial(_scores, panel, changed))
+            yield Variant(kind, option, partial(_scores, changed))
 
 
 def _without_variables(panel: Panel, choices: dict[str, Any]) -> Iterator[Variant]:
-    roles = {"inputs": panel.inputs, "outputs": panel.outputs, "bads": panel.bads}
-    for role, names in roles.items():
-        for name in names if role == "bads" or len(names) > 1 else ():
-            fewer: dict[str, Any] = roles | {role: [other for other in names if other != name]}
-            smaller = Panel(panel.frame, unit=panel.unit, period=panel.period, **fewer)
-            yield Variant("variable left out", str(name), partial(_scores, smaller, choices))
+    for names, fewest in ((panel.inputs, 1), (panel.outputs, 1), (panel.bads, 0)):
+        for name in names if len(names) > fewest else ():
+            yield Variant("variable left out", str(name), partial(_lacking, choices, name))
+
+
+def _lacking(choices: dict[str, Any], variable: str, panel: Panel) -> Floats:
+    return _scores(choices, _narrowed(panel, without=variable))
 
 
 def _most_influential(result: Any) -> list[Any]:
@@ -183,25 +202,29 @@ def _most_influential(result: Any) -> list[Any]:
     return totals.sort_values(ascending=False, kind="stable").index.tolist()
 
 
-def _without(panel: Panel, choices: dict[str, Any], unit: Any, base: Floats) -> Floats:
+def _without(choices: dict[str, Any], unit: Any, base: Floats, panel: Panel) -> Floats:
     """The others' scores without the unit. It keeps its own, so that its going moves no rank."""
     kept, scores = (panel.frame[panel.unit] != unit).to_numpy(), base.copy()
-    scores[kept] = _scores(panel.with_frame(panel.frame[kept]), choices)
+    scores[kept] = _scores(choices, panel.with_frame(panel.frame[kept]))
     return scores
 
 
-def _jostled(panel: Panel, choices: dict[str, Any], noise: float, seed: list[int]) -> Floats:
+def _jostled(choices: dict[str, Any], noise: float, seed: list[int], panel: Panel) -> Floats:
     # Errors are dealt in the order of the values, so that the order of the rows plays no part.
     errors = np.empty(panel.values.shape)
     errors[np.lexsort(panel.values.T)] = np.random.default_rng(seed).normal(0, noise, errors.shape)
     frame = panel.frame.copy()
     frame[list(panel.variables)] = panel.values * np.exp(errors)
-    return _scores(panel.with_frame(frame), choices)
+    return _scores(choices, panel.with_frame(frame))
 
 
-def _agreement(rank: Floats, others: Floats, count: Integers) -> dict[str, Any]:
-    """Ranks are compared as shares of their period's size."""
+def _agreement(rank: Floats, others: Floats, periods: Integers) -> dict[str, Any]:
+    """The correlation is Spearman's: tied rows take the middle of their places. Places count as
+    shares of their period's size, about its middle, so that the sizes alone correlate nothing.
+    """
     shifts = pd.DataFrame(np.abs(others - rank).T)
+    every = pd.DataFrame(np.vstack([others, rank]).T).groupby(periods)
+    places = (every.rank() - 0.5) / every.transform("count")
     with np.errstate(invalid="ignore", divide="ignore"):  # all ranks can be tied
-        correlation = pd.DataFrame((others / count).T).corrwith(pd.Series(rank / count))
+        correlation = places.iloc[:, :-1].corrwith(places.iloc[:, -1])
     return {"correlation": correlation, "mean_shift": shifts.mean(), "largest_shift": shifts.max()}

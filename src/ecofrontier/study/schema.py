@@ -21,12 +21,15 @@ Checked = TypeVar("Checked", bound=Schema)
 def schema_of(
     function: Callable[..., Any], supplied: Collection[str] = (), **more: Any
 ) -> type[Schema]:
-    """The function's keywords as a schema, without those that the study has `supplied`."""
+    """The function's keywords as a schema, without those that the study has `supplied`.
+
+    Nor is `executor` among them: where a study runs is no part of it.
+    """
     hints = get_type_hints(function)
     fields: dict[str, Any] = {
         name: (hints[name], ... if keyword.default is keyword.empty else keyword.default)
         for name, keyword in inspect.signature(function).parameters.items()
-        if name not in (*supplied, "panel", "frame", "path")
+        if name not in (*supplied, "panel", "frame", "path", "executor")
     }
     return create_model(function.__name__, __base__=Schema, **(fields | more))
 

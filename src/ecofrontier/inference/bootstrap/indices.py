@@ -1,6 +1,7 @@
 """Intervals for productivity indices, and for their means."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from ecofrontier.inference.bootstrap.resampling import (
     SmoothedSamples,
     Subsamples,
 )
-from ecofrontier.lp.problem import Floats
+from ecofrontier.lp.problem import Floats, Integers
 
 INDICES = ("tfp", "efficiency_change", "technical_change")
 
@@ -27,6 +28,23 @@ class IndexTables(NamedTuple):
     changes: pd.DataFrame | None = None
     by_period: pd.DataFrame | None = None
     overall: pd.DataFrame | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class _LogIndices:
+    frontiers: Frontiers
+    wanted: tuple[Integers, Integers]  # the rows to score, and the set for each
+    own: tuple[Integers, Integers]  # in `wanted`: each change's two rows on their own frontiers
+    across: Integers  # and on the other frontiers
+    pooled: bool
+
+    def __call__(self, samples: Samples, less: Floats | float = 0.0) -> Floats:
+        """(samples, 2 x changes): each change in productivity, then each in efficiency."""
+        logs = logarithm(self.frontiers.scores(samples, *self.wanted))
+        catching_up = logs[:, self.own[1]] - logs[:, self.own[0]]
+        change = logs[:, self.across[1]] - logs[:, self.across[0]]
+        tfp = change if self.pooled else (catching_up + change) / 2
+        return np.hstack([tfp, np.where(np.isnan(tfp), np.nan, catching_up)]) - less
 
 
 def index_tables(
@@ -51,14 +69,7 @@ def index_tables(
         across = len(panel) + np.arange(2 * len(later)).reshape(2, -1)
     frontiers = Frontiers(panel.values, model, sets)
     wanted = np.concatenate(rows), np.concatenate(against)
-
-    def log_indices(samples: Samples) -> Floats:
-        """(samples, 2 x changes): each change in productivity, then each in efficiency."""
-        logs = logarithm(frontiers.scores(samples, *wanted))
-        catching_up = logs[:, later] - logs[:, earlier]
-        change = logs[:, across[1]] - logs[:, across[0]]
-        tfp = change if pooled else (catching_up + change) / 2
-        return np.hstack([tfp, np.where(np.isnan(tfp), np.nan, catching_up)])
+    log_indices = _LogIndices(frontiers, wanted, (earlier, later), across, pooled)
 
     original = frontiers.original()
     resampler: Resampler = subsamples or SmoothedSamples(
@@ -66,7 +77,7 @@ def index_tables(
     )
     observed = log_indices(original)[0]
     errors = replications.of(
-        lambda samples: log_indices(samples) - observed,
+        partial(log_indices, less=observed),
         resampler.draw,
         width=len(observed),
         programmes=len(wanted[0]),

@@ -1,6 +1,7 @@
 """The public function: its checks, its tables and its notes."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral, Real
 from typing import Literal, get_args
 
@@ -9,6 +10,7 @@ import pandas as pd
 
 from ecofrontier.data.checking import checks_passed
 from ecofrontier.data.errors import DataError, Problems, counted, require_choice
+from ecofrontier.data.executors import AnyExecutor, as_executor
 from ecofrontier.data.panel import Panel
 from ecofrontier.data.ranking import ranks_within
 from ecofrontier.data.result import Result
@@ -32,9 +34,14 @@ from ecofrontier.dea.technology import Technology, places_of, reference_sets
 from ecofrontier.inference.bootstrap import intervals
 from ecofrontier.inference.bootstrap.indices import IndexTables, index_tables
 from ecofrontier.inference.bootstrap.replicating import Frontiers, Replications, logarithm
-from ecofrontier.inference.bootstrap.resampling import Resampler, SmoothedSamples, Subsamples
+from ecofrontier.inference.bootstrap.resampling import (
+    Resampler,
+    Samples,
+    SmoothedSamples,
+    Subsamples,
+)
 from ecofrontier.inference.bootstrap.returns import returns_test
-from ecofrontier.lp.problem import Flags
+from ecofrontier.lp.problem import Flags, Floats, Integers
 
 Method = Literal["subsampling", "smoothed"]
 
@@ -72,6 +79,7 @@ def bootstrap(
     subsample: int | None = None,
     productivity: bool | None = None,
     seed: int = 0,
+    executor: AnyExecutor = None,
 ) -> Bootstrap:
     """Correct scores for bias, bound them and productivity indices, and test returns to scale.
 
@@ -87,6 +95,8 @@ def bootstrap(
         subsample: the units in each subsample. By default their number to the power 0.65.
         productivity: whether to give intervals for the constant-returns index of this model and
             frontier. By default, where there are changes to measure and at most 1,000 rows.
+        executor: a Dask client or a `concurrent.futures.Executor`, to share the replications among
+            its workers. The result is the same.
 
     >>> from ecofrontier.simulation.coverage import Economy
     >>> scores = bootstrap(Economy(units=40).draw(seed=1), replications=200).scores
@@ -104,6 +114,7 @@ def bootstrap(
     )
     _check(panel, chosen, method, replications, level, subsample, seed)
     with_indices, notes = _wants_indices(panel, chosen, productivity)
+    draws = Replications(replications, seed, as_executor(executor))
     checks_passed()
 
     values, keys, rows = panel.values, panel.keys, np.arange(len(panel))
@@ -115,13 +126,12 @@ def bootstrap(
     shown, scores = evaluator.extend(points, chosen, projection), projection.scores.score
 
     plain = replace(chosen, super_efficiency=False)
-    frontiers, draws = Frontiers(values, plain, sets), Replications(replications, seed)
+    frontiers = Frontiers(values, plain, sets)
     size = subsample or round(len(keys.units) ** _SUBSAMPLE_POWER)
     subsamples, smoothed = Subsamples(values, keys, size), method == "smoothed"
     resampler: Resampler = SmoothedSamples(values, keys, plain, scores) if smoothed else subsamples
-    logs = logarithm(scores)
     errors = draws.of(
-        lambda samples: logarithm(frontiers.scores(samples, rows, reference)) - logs,
+        partial(_errors, frontiers, reference, logarithm(scores)),
         resampler.draw,
         width=len(rows),
         programmes=len(rows),
@@ -173,6 +183,11 @@ def bootstrap(
         panel=panel,
         **indices._asdict(),
     )
+
+
+def _errors(frontiers: Frontiers, reference: Integers, logs: Floats, samples: Samples) -> Floats:
+    """How far each row's log score against each sample lies above its own."""
+    return logarithm(frontiers.scores(samples, np.arange(len(logs)), reference)) - logs
 
 
 def _check(

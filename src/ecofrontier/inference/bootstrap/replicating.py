@@ -1,15 +1,17 @@
 """Scoring the panel's rows against the frontiers of many samples."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from ecofrontier.data.executors import share_out
 from ecofrontier.dea.evaluation import Evaluator, Points
 from ecofrontier.dea.model import Model
 from ecofrontier.dea.technology import Technology, places_of
 from ecofrontier.inference.bootstrap.resampling import Samples
-from ecofrontier.lp.parallel import spread
 from ecofrontier.lp.problem import NOBODY, Floats, Integers
 
 _BATCH = 2**13  # programmes: they stay in the processor's cache, and Ctrl-C is soon heard
@@ -54,6 +56,7 @@ class Frontiers:
 class Replications:
     count: int
     seed: int
+    executor: Executor | None = None
 
     def of(
         self,
@@ -65,18 +68,28 @@ class Replications:
     ) -> Floats:
         """(width, replications): a statistic that takes so many `programmes` for each sample.
 
-        Each batch has a random stream of its own, so the number of cores changes nothing.
+        Each batch has a random stream of its own, so the number of cores or workers changes
+        nothing. `statistic` and `draw` must be picklable.
         """
         step = max(1, _BATCH // programmes)
         found: np.ndarray = np.empty((width, self.count), np.float32)
 
-        def batch(start: int) -> None:
-            rng = np.random.default_rng([self.seed, start])
-            samples = draw(rng, min(step, self.count - start))
-            found[:, start : start + step] = statistic(samples).T
+        def keep(batch: slice, drawn: Floats) -> None:
+            found[:, batch] = drawn.T
 
-        spread(batch, range(0, self.count, step))
+        batches = [slice(s, min(s + step, self.count)) for s in range(0, self.count, step)]
+        share_out(partial(_replicate, statistic, draw, self.seed), batches, self.executor, keep)
         return found
+
+
+def _replicate(
+    statistic: Callable[[Samples], Floats],
+    draw: Callable[[np.random.Generator, int], Samples],
+    seed: int,
+    batch: slice,
+) -> np.ndarray:
+    samples = draw(np.random.default_rng([seed, batch.start]), batch.stop - batch.start)
+    return statistic(samples).astype(np.float32)
 
 
 def logarithm(scores: Floats) -> Floats:

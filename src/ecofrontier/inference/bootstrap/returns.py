@@ -1,6 +1,7 @@
 """The test of constant against variable returns to scale."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from ecofrontier.dea.technology import reference_sets
 from ecofrontier.inference.bootstrap.intervals import known_mean
 from ecofrontier.inference.bootstrap.replicating import Frontiers, Replications, logarithm
 from ecofrontier.inference.bootstrap.resampling import Samples
-from ecofrontier.lp.problem import Flags, Floats
+from ecofrontier.lp.problem import Flags, Floats, Integers
 
 _REPLICATIONS = 199  # or more where the level needs it
 _STRATUM = 10  # units
@@ -32,11 +33,7 @@ def returns_test(
     variable, constant = (Frontiers(values, replace(model, rts=r), sets) for r in ("vrs", "crs"))
     original = constant.original()
     unscaled = logarithm(constant.scores(original, rows, reference))
-
-    def scale_efficiency(samples: Samples) -> Floats:
-        scaled = logarithm(variable.scores(samples, rows, reference, moved=True))
-        return np.exp(known_mean(unscaled - scaled))[:, None]
-
+    scale_efficiency = partial(_scale_efficiency, variable, reference, unscaled)
     observed = scale_efficiency(original).item()
     count = min(replications.count, max(_REPLICATIONS, round(10 / (1 - level)) - 1))
     # Waste distorts the size of the side that it falls on: wasted inputs make the largest users
@@ -61,6 +58,15 @@ def returns_test(
             "replications": count,
         }
     )
+
+
+def _scale_efficiency(
+    variable: Frontiers, reference: Integers, unscaled: Floats, samples: Samples
+) -> Floats:
+    """Each sample's geometric mean, given the rows' log scores under constant returns."""
+    rows = np.arange(len(reference))
+    scaled = logarithm(variable.scores(samples, rows, reference, moved=True))
+    return np.exp(known_mean(unscaled - scaled))[:, None]
 
 
 class _Resized:
