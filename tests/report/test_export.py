@@ -1,4 +1,5 @@
 import csv
+import io
 import itertools
 
 import openpyxl
@@ -7,8 +8,10 @@ import pytest
 from studies import ROLES, cities
 
 import ecofrontier as ef
+from ecofrontier.report import workbook
 from ecofrontier.report.page import svg
 from ecofrontier.report.sections import section_for
+from ecofrontier.report.spreadsheets import table_workbook_bytes
 
 HOSTILE = ["=1+1", "<script>alert(1)</script>", "<r><t>x</t></r>", "@SUM(A1)", "http://a.example"]
 
@@ -28,6 +31,32 @@ def test_names_stay_text_in_a_workbook(hostile, tmp_path):
     assert {cell.data_type for cell in names} == {"s"}
     assert set(HOSTILE) <= {cell.value for cell in names}
     assert not any(cell.hyperlink for cell in names)
+
+
+@pytest.mark.parametrize("engine", ["openpyxl", "calamine"])
+def test_a_workbook_holds_every_kind_of_cell_exactly(engine, monkeypatch):
+    monkeypatch.setattr(workbook, "_SHEET_ROWS", 3)
+    monkeypatch.setattr(workbook, "_BLOCK", 2)
+    frame = pd.DataFrame(
+        {
+            "{0} & <b>": [0.1 + 0.2, None, 1e-300, -1e22],
+            "text": [" 北京 ", None, "a{1}\nb", "007"],
+            "mixed": [1, True, "x", 2.5],
+            "flag": [True, False, True, True],
+            "rank": pd.array([1, None, 3, 3], "Int64"),
+        }
+    )
+    book = workbook.Workbook()
+    assert book.add("t", frame) == ["t", "t_2"]
+    sheets = pd.read_excel(io.BytesIO(book.content()), None, engine=engine, dtype=object)
+    read = pd.concat(sheets.values(), ignore_index=True)
+    assert read.fillna("gap").to_dict() == frame.astype(object).fillna("gap").to_dict()
+
+
+def test_control_characters_in_a_workbook_take_excels_own_escape():
+    texts = ["a\x0bb", "_x0041_"]
+    content = table_workbook_bytes(pd.DataFrame({"text": texts}))
+    assert pd.read_excel(io.BytesIO(content), engine="calamine")["text"].tolist() == texts
 
 
 def test_names_stay_text_in_a_csv_file(hostile, tmp_path):

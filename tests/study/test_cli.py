@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -19,6 +20,13 @@ def test_the_demo_runs_is_labelled_and_finds_the_simulated_truth(tmp_path):
     assert scores["score"].corr(truth["true_efficiency"], method="spearman") > 0.7
     growth = pd.read_csv(tmp_path / "tables/productivity_by_period.csv")["technical_change"]
     assert 1.01 < growth.mean() < 1.035
+
+    # Every kind of result comes back whole from the cache.
+    first = (tmp_path / "report.html").read_bytes()
+    assert command("run", tmp_path / "study.toml", "--out", tmp_path).returncode == 0
+    record = json.loads((tmp_path / "run.json").read_bytes())
+    assert set(record["reused"]) == record["steps"].keys() - {"data"}
+    assert (tmp_path / "report.html").read_bytes() == first
 
 
 def test_the_rural_demo_saves_a_model_that_rates_new_plans(tmp_path):

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -58,9 +59,11 @@ class Kernel:
         """The entry, compiled or loaded for arguments like `example()`, on the calling thread."""
         if self._ready is None:
             stamp = _digest(Path(inspect.getfile(self._build)).parent)
-            options = {"cache": True, "nogil": True, "no_cfunc_wrapper": True}
-            entry = njit(error_model="numpy", **options)(self._build(stamp))
-            with event.install_listener("numba:compile", _Announcer(self._what)):
+            entry = njit(error_model="numpy", nogil=True, no_cfunc_wrapper=True)(self._build(stamp))
+            with suppress(RuntimeError):  # there is no folder that Numba may write to
+                entry.enable_caching()
+            # Numba keeps the code before it saves it, so a full disk only costs time later.
+            with event.install_listener("numba:compile", _Announcer(self._what)), suppress(OSError):
                 entry.compile(tuple(typeof(argument) for argument in example()))
             self._ready = entry
         return self._ready

@@ -18,7 +18,11 @@ WIDTH, HEIGHT = 640, 280
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c7a00", "#777777"]
 INK, FAINT = "#1d2733", "#8a94a0"
 MOST_RANKED = 40
-_FONT = "Segoe UI, Helvetica Neue, Arial, Microsoft YaHei, Noto Sans CJK SC, sans-serif"
+# The converter brings Liberation Sans, and sets Latin text twice as fast in it as in a CJK font.
+_FONT = (
+    "Segoe UI, Helvetica Neue, Arial, Liberation Sans, Microsoft YaHei, Noto Sans CJK SC, "
+    "sans-serif"
+)
 
 
 def base(frame: pd.DataFrame, height: int = HEIGHT, width: int = WIDTH) -> alt.Chart:

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -16,7 +16,7 @@ from ecofrontier.neural.trained import Trained
 from ecofrontier.regions.boundaries import Boundaries, RegionSource, read_boundaries
 from ecofrontier.report.converter import converted
 from ecofrontier.report.page import Chapter, page, specification
-from ecofrontier.report.pictures import drawing, font_advice, lacks_font, svg
+from ecofrontier.report.pictures import Painter, font_advice, lacks_font, svg
 from ecofrontier.report.section import Figure
 from ecofrontier.report.sections import section_for
 from ecofrontier.report.spreadsheets import csv_bytes, workbook_bytes
@@ -142,8 +142,11 @@ def _picture(result: Any, name: str | None, regions: RegionSource, kind: str) ->
 
 
 def _document(chapter: Chapter) -> bytes:
-    with drawing(chapter.files, ["png"]) as pictures:
+    with closing(Painter(["png"])) as painter:
+        painter.draw(chapter.files)
         from ecofrontier.report.word import word_bytes  # brings in python-docx
+
+        pictures = painter.finished()
     if any("png" not in made for made in pictures.values()):
         raise DataError(font_advice())
     return word_bytes([chapter], pictures, title=chapter.result.name)

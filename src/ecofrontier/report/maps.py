@@ -171,7 +171,8 @@ def _outlines(
             for place, polygon in enumerate(polygons)
             if place == 0 or polygon.area > 4  # smaller islands would not show
         ]
-        geometry = {"type": "MultiPolygon", "coordinates": rings}
+        # A tuple, which Altair does not copy whenever it copies a chart.
+        geometry = {"type": "MultiPolygon", "coordinates": tuple(rings)}
         features.append({"type": "Feature", "name": name, "geometry": geometry})
 
     def project(lonlat: np.ndarray) -> np.ndarray:

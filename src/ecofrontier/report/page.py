@@ -10,6 +10,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 import vl_convert
+from altair.utils.schemapi import debug_mode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
@@ -53,8 +54,9 @@ class Chapter:
 
     @classmethod
     def of(cls, name: str, result: Result, boundaries: Boundaries | None = None) -> "Chapter":
-        section = section_for(result, boundaries)
-        drawn = {figure.name: specification(figure) for figure in section.figures}
+        with debug_mode(False):  # or Altair validates each part of a chart as it is made
+            section = section_for(result, boundaries)
+            drawn = {figure.name: specification(figure) for figure in section.figures}
         return cls(name, result, section, drawn)
 
     def file(self, figure: str) -> str:
@@ -109,7 +111,12 @@ def chart_library() -> str:
 
 
 def page(
-    chapters: Sequence[Chapter], *, title: str, subtitle: str = "", simulated: bool = False
+    chapters: Sequence[Chapter],
+    *,
+    title: str,
+    subtitle: str = "",
+    simulated: bool = False,
+    library: str = "",
 ) -> str:
     templates = Environment(
         loader=PackageLoader("ecofrontier.report", "assets"),
@@ -146,7 +153,7 @@ def page(
         charts=charts,
         shapes=[json.loads(shape) for shape in shapes],
         headings=headings,
-        library=chart_library(),
+        library=library or chart_library(),
         version=__version__,
     )
 

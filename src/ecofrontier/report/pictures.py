@@ -6,10 +6,9 @@ import pickle
 import re
 import subprocess
 import sys
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import altair as alt
@@ -44,7 +43,11 @@ def svg(specification: dict[str, Any]) -> str:
 
 def lacks_font(drawing: str) -> bool:
     """Whether a PNG or PDF of this SVG would show boxes in place of Chinese."""
-    return bool(_CHINESE.search(drawing)) and not draws("效", "率")
+    return bool(_CHINESE.search(drawing)) and not has_chinese_font()
+
+
+def has_chinese_font() -> bool:
+    return draws("效", "率")
 
 
 @cache
@@ -65,35 +68,40 @@ def font_advice() -> str:
     )
 
 
-@contextmanager
-def drawing(
-    specifications: Mapping[str, dict[str, Any]], formats: Collection[str]
-) -> Iterator[Pictures]:
-    """Draw beside the work of the `with` block. The dictionary is full when the block ends.
+class Painter:
+    """Draws figures beside the caller's own work. One that `lacks_font` gets its SVG alone."""
 
-    A figure that `lacks_font` gets its SVG alone.
-    """
-    pictures: Pictures = {name: {} for name in specifications}
-    painter, converters = ThreadPoolExecutor(1), ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
-    try:
-        drawn = [(name, painter.submit(svg, s)) for name, s in specifications.items() if formats]
-        batches = [
-            converters.submit(_convert, dict(drawn[start : start + _BATCH]), formats, pictures)
+    def __init__(self, formats: Collection[str]) -> None:
+        self._formats = formats
+        self._drawing = ThreadPoolExecutor(1)  # the chart engine has one thread, outside Python
+        self._converting = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
+        self._batches: list[Future[Pictures]] = []
+
+    def beside(self, work: Callable[[], str]) -> Future[str]:
+        """Give the chart engine another job."""
+        return self._drawing.submit(work)
+
+    def draw(self, specifications: Mapping[str, dict[str, Any]]) -> None:
+        drawn = [(name, self.beside(partial(svg, each))) for name, each in specifications.items()]
+        self._batches += [
+            self._converting.submit(_convert, dict(drawn[start : start + _BATCH]), self._formats)
             for start in range(0, len(drawn), _BATCH)
         ]
-        yield pictures
-        for batch in batches:
-            batch.result()
-    finally:
-        painter.shutdown(cancel_futures=True)
-        converters.shutdown(cancel_futures=True)
+
+    def finished(self) -> Pictures:
+        return {name: made for batch in self._batches for name, made in batch.result().items()}
+
+    def close(self) -> None:
+        self._drawing.shutdown(wait=False, cancel_futures=True)
+        self._converting.shutdown(wait=False, cancel_futures=True)
 
 
-def _convert(drawn: Mapping[str, Future[str]], formats: Collection[str], into: Pictures) -> None:
+def _convert(drawn: Mapping[str, Future[str]], formats: Collection[str]) -> Pictures:
+    into: Pictures = {}
     jobs: dict[tuple[str, str], tuple[str, str]] = {}
     for name, future in drawn.items():
         text = future.result()
-        into[name]["svg"] = text.encode()
+        into[name] = {"svg": text.encode()}
         if (kinds := sorted(set(formats) - {"svg"})) and not lacks_font(text):
             jobs |= {(name, kind): (text, kind) for kind in kinds}
     if jobs:
@@ -109,3 +117,4 @@ def _convert(drawn: Mapping[str, Future[str]], formats: Collection[str], into: P
             raise RuntimeError(f"Cannot convert figures: {done.stderr.decode(errors='replace')}")
         for (name, kind), content in zip(jobs, pickle.loads(done.stdout), strict=True):
             into[name][kind] = content
+    return into

@@ -1,74 +1,119 @@
 """The content of the files that a run writes."""
 
+import json
 import platform
 import warnings
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from contextvars import copy_context
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import PureWindowsPath
-from typing import Any
+from typing import Any, Self
 
 from ecofrontier import __version__
 from ecofrontier.data.columns import matching
 from ecofrontier.data.errors import DataWarning, counted, suggestion
 from ecofrontier.data.result import Result
-from ecofrontier.data.wording import say
+from ecofrontier.data.wording import say, speaking
 from ecofrontier.lp.progress import watcher
 from ecofrontier.report.export import saved_bytes, trained_model
 from ecofrontier.report.page import Chapter, chart_library, page
-from ecofrontier.report.pictures import drawing, font_advice
+from ecofrontier.report.pictures import Painter, Pictures, font_advice, has_chinese_font
 from ecofrontier.report.spreadsheets import csv_bytes, workbook_bytes
 from ecofrontier.report.word import word_bytes
+from ecofrontier.study.cache import Cache
 from ecofrontier.study.study import Study
 
 _NUMERICAL_LIBRARIES = ("numpy", "pandas", "scipy", "numba", "highspy")
 
 
-def study_files(
-    results: Mapping[str, Result], study: Study
-) -> tuple[dict[str, bytes], dict[str, Any]]:
-    """Each file by its path in the results folder, and the record of the run."""
-    progress, data, report = watcher(), study.data, study.plan.report
-    progress.expect(len(results) + 2)
-    source = PureWindowsPath(study.file)
-    files: dict[str, bytes] = {}
-    formats = {*report.figures, *(["png"] if report.word else [])}
-    # Bundling and drawing happen outside Python, so they can go on beside the writing of tables.
-    with ThreadPoolExecutor(1) as beside:
-        beside.submit(chart_library)
-        chapters = [Chapter.of(name, result, study.boundaries) for name, result in results.items()]
-    front: dict[str, Any] = {
-        "title": report.title or say("A study of {name}", name=source.stem),
-        "subtitle": say(
-            "{rows} from {file}", rows=counted(len(study.table), "row"), file=source.name
-        ),
-        "simulated": data.simulated,
-    }
-    figures = {name: drawn for chapter in chapters for name, drawn in chapter.files.items()}
-    with drawing(figures, formats) as pictures:
+class Writer:
+    """Takes results as they come, so that figures are drawn while later steps run."""
+
+    def __init__(self, study: Study, cache: Cache) -> None:
+        self._study, self._cache, self._report = study, cache, study.plan.report
+        self._formats = {*self._report.figures, *(["png"] if self._report.word else [])}
+        self._chapters: dict[str, Chapter] = {}
+        self._pictures: Pictures = {}
+        self._keys: dict[str, str] = {}  # of the figures being drawn
+        self._painter = Painter(self._formats)
+        # The report's voice lasts from one result to the next, and must not reach the steps.
+        self._aside, self._voice = copy_context(), ExitStack()
+        voice = speaking(self._report.language, study.display_names)
+        self._aside.run(self._voice.enter_context, voice)
+        self._library = self._painter.beside(lambda: cache.made(chart_library, "library")[0])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._painter.close()
+        self._aside.run(self._voice.close)
+
+    def add(self, name: str, result: Result) -> None:
+        chapter = self._aside.run(Chapter.of, name, result, self._study.boundaries)
+        self._chapters[name] = chapter
+        new = {}
+        for figure, drawn in chapter.files.items() if self._formats else ():
+            key = self._cache.key(json.dumps(drawn), sorted(self._formats), has_chinese_font())
+            if kept := self._cache.get(key):
+                self._pictures[figure] = kept
+            else:
+                new[figure], self._keys[figure] = drawn, key
+        self._painter.draw(new)
+
+    def files(self, results: Mapping[str, Result]) -> dict[str, bytes]:
+        """Each file by its path in the results folder."""
+        return self._aside.run(self._files, results, [self._chapters[name] for name in results])
+
+    def _files(self, results: Mapping[str, Result], chapters: list[Chapter]) -> dict[str, bytes]:
+        progress, report, study = watcher(), self._report, self._study
+        progress.expect(len(results) + 2)
+        source = PureWindowsPath(study.file)
+        rows = counted(len(study.table), "row")
+        front: dict[str, Any] = {
+            "title": report.title or say("A study of {name}", name=source.stem),
+            "subtitle": say("{rows} from {file}", rows=rows, file=source.name),
+            "simulated": study.data.simulated,
+        }
+        files: dict[str, bytes] = {}
         for step, result in results.items():
             files |= {f"tables/{step}_{n}.csv": csv_bytes(t) for n, t in result.tables.items()}
             if model := trained_model(result):
                 files[f"models/{step}.efmodel"] = saved_bytes(model)
             progress.advance(1)
-        files["results.xlsx"] = workbook_bytes(results, data.simulated)
+        files["results.xlsx"] = workbook_bytes(results, study.data.simulated)
         progress.advance(1)
-        files["report.html"] = page(chapters, **front).encode()
-    if any(formats - made.keys() for made in pictures.values()):
-        warnings.warn(font_advice(), DataWarning, stacklevel=2)
-    for name, made in pictures.items():
-        files |= {f"figures/{name}.{kind}": made[kind] for kind in report.figures if kind in made}
-    if report.word:
-        files["report.docx"] = word_bytes(chapters, pictures, **front)
-    progress.advance(1)
+        files["report.html"] = page(chapters, library=self._library.result(), **front).encode()
+        pictures = self._finished_pictures()
+        for name in sorted(pictures):
+            kinds = [kind for kind in report.figures if kind in pictures[name]]
+            files |= {f"figures/{name}.{kind}": pictures[name][kind] for kind in kinds}
+        if report.word:
+            files["report.docx"] = word_bytes(chapters, pictures, **front)
+        progress.advance(1)
+        return files
+
+    def _finished_pictures(self) -> Pictures:
+        for figure, made in self._painter.finished().items():
+            self._pictures[figure] = made
+            self._cache.put(self._keys[figure], made)
+        if any(self._formats - made.keys() for made in self._pictures.values()):
+            warnings.warn(font_advice(), DataWarning, stacklevel=2)
+        return self._pictures
+
+
+def record_of(results: Mapping[str, Result], study: Study) -> dict[str, Any]:
     versions = {"ecofrontier": __version__, "python": platform.python_version()}
-    return files, {
+    return {
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "versions": versions | {name: version(name) for name in _NUMERICAL_LIBRARIES},
-        "data": data.model_dump(),
+        "data": study.data.model_dump(),
         "seeds": {n: r.settings["seed"] for n, r in results.items() if "seed" in r.settings},
         "steps": {name: _record(result) for name, result in results.items()},
+        "reused": study.reused,
+        "inputs": study.folder.hashes,
     }
 
 

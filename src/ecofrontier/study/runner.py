@@ -3,13 +3,13 @@
 import warnings
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
-from ecofrontier.data.checking import only_checking
 from ecofrontier.data.errors import DataError, DataWarning, Problems
 from ecofrontier.data.result import Result
-from ecofrontier.data.wording import speaking
 from ecofrontier.lp.progress import watcher
-from ecofrontier.study.outputs import study_files, unknown_names
+from ecofrontier.study.cache import Cache
+from ecofrontier.study.outputs import Writer, record_of, unknown_names
 from ecofrontier.study.plan import read_plan
 from ecofrontier.study.publishing import Destination
 from ecofrontier.study.source import Folder
@@ -31,8 +31,8 @@ def check_study(path: str | PathLike[str]) -> Study:
     sections: dict[str, list[str]] = {}  # a problem that several steps meet is told once
     for task in plan.tasks:
         found = Problems()
-        with found.collect(), only_checking(), warnings.catch_warnings(action="ignore"):
-            study.run(task, None)
+        with found.collect(), warnings.catch_warnings(action="ignore"):
+            study.check(task)
         for problem in found.found:
             sections.setdefault(problem, []).append(f"[{task.name}]")
     for problem, names in sections.items():
@@ -41,28 +41,38 @@ def check_study(path: str | PathLike[str]) -> Study:
     return study
 
 
-def run_study(path: str | PathLike[str], *, out: str | PathLike[str]) -> dict[str, Result]:
+def run_study(
+    path: str | PathLike[str],
+    *,
+    out: str | PathLike[str],
+    fresh: bool = False,
+    executor: Any = None,
+) -> dict[str, Result]:
     """Run a study file, and write its report, workbook, tables, figures and record into `out`.
 
     Returns each analysis's result under its section's name, and the prepared table's summary
     under "data". A run that fails leaves earlier results as they were, and no run replaces a
-    file that an earlier run did not write.
+    file that an earlier run did not write. Steps and figures that an earlier run made from the
+    same data and settings are reused, unless `fresh`. `executor` goes to the steps that take one.
     """
     watcher().begin("Reading and checking")
     study = check_study(path)
-    destination = Destination(Path(out), study.plan.report.word)
+    destination, cache = Destination(Path(out), study.plan.report.word), Cache(reuse=not fresh)
     results: dict[str, Result] = {}
-    for task in study.plan.tasks:
-        watcher().begin(f"Running {task.name}")
-        problems = Problems()
-        # What a method warns of is also in its notes, which the report shows.
-        quiet = warnings.catch_warnings(action="ignore", category=DataWarning)
-        with problems.collect(f"[{task.name}] "), quiet:
-            results[task.name] = study.run(task, results)
-        problems.raise_any()
-    results = {name: results[name] for name in study.plan.steps} | {"data": study.summary()}
-    watcher().begin("Writing the report")
-    with speaking(study.plan.report.language, study.display_names):
-        files, record = study_files(results, study)
-    destination.publish(files, record | {"inputs": study.folder.hashes})
+    with Writer(study, cache) as writer:
+        for task in study.plan.tasks:
+            watcher().begin(f"Running {task.name}")
+            problems = Problems()
+            # What a method warns of is also in its notes, which the report shows.
+            quiet = warnings.catch_warnings(action="ignore", category=DataWarning)
+            with problems.collect(f"[{task.name}] "), quiet:
+                results[task.name] = study.run(task, results, cache, executor)
+            problems.raise_any()
+            writer.add(task.name, results[task.name])
+        watcher().begin("Writing the report")
+        results = {name: results[name] for name in study.plan.steps} | {"data": study.summary()}
+        writer.add("data", results["data"])
+        files = writer.files(results)
+    destination.publish(files, record_of(results, study))
+    cache.tidy()
     return results

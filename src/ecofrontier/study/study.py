@@ -1,13 +1,15 @@
 """A study with its table loaded and prepared, on which steps can be checked or run."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ecofrontier.data.checking import only_checking
 from ecofrontier.data.columns import matching
 from ecofrontier.data.errors import DataError, Problems, counted, listing
 from ecofrontier.data.keys import Keys
@@ -16,6 +18,7 @@ from ecofrontier.data.result import Result
 from ecofrontier.data.wording import say
 from ecofrontier.preparation.summary import DataSummary, summarise
 from ecofrontier.regions.boundaries import Boundaries
+from ecofrontier.study.cache import Cache
 from ecofrontier.study.places import read_regions
 from ecofrontier.study.plan import FROM_DATA, PLACES, Plan, Task
 from ecofrontier.study.source import DataKeys, FileKeys, Folder, assemble
@@ -29,6 +32,7 @@ class Study:
 
     def __init__(self, plan: Plan, data: DataKeys, folder: Folder) -> None:
         self.plan, self.data, self.folder = plan, data, folder
+        self.reused: list[str] = []  # the sections whose results came from the cache
         problems = Problems()
         with problems.collect("[data] "):
             self._load()
@@ -38,7 +42,8 @@ class Study:
                 used = {"columns": list(self._used())} if self._used() else {}
                 takes = "columns" in inspect.signature(task.function).parameters
                 keywords = used | task.keywords if takes else task.keywords
-                self.preparations.append(self._call(replace(task, keywords=keywords), self.table))
+                arguments = self._arguments(replace(task, keywords=keywords), self.table)
+                self.preparations.append(task.function(**arguments))
                 self.table = self.preparations[-1].frame
             problems.raise_any()
 
@@ -85,8 +90,26 @@ class Study:
             self.table, keys, self._used(), self.preparations, settings, self.folder.notes
         )
 
-    def run(self, task: Task, results: Mapping[str, Result] | None) -> Result:
-        """Run one step. Without `results`, other steps' columns hold stand-ins, for checking."""
+    def check(self, task: Task) -> None:
+        """Raise the problems that one step would meet. Other steps' columns hold stand-ins."""
+        with only_checking():
+            task.function(**self._arguments(task, self._table_for(task, None)[0]))
+
+    def run(
+        self, task: Task, results: Mapping[str, Result], cache: Cache, executor: Any = None
+    ) -> Result:
+        frame, notes = self._table_for(task, results)
+        arguments = self._arguments(task, frame)
+        spreads = "executor" in inspect.signature(task.function).parameters
+        call = partial(task.function, **arguments, **({"executor": executor} if spreads else {}))
+        result, reused = cache.made(call, task.step, arguments)
+        self.reused += [task.name] * reused
+        return replace(result, notes=(*result.notes, *notes))
+
+    def _table_for(
+        self, task: Task, results: Mapping[str, Result] | None
+    ) -> tuple[pd.DataFrame, Sequence[str]]:
+        """The rows that a step runs on, with the columns that it borrows, and notes on them."""
         frame = self.table
         if results is not None and task.source is not None:
             passes_on = STEPS[self.plan.steps[task.source]].passes_on
@@ -101,7 +124,6 @@ class Study:
                 values = (frame[on].merge(offered, on=on, how="left") if on else offered)[column]
             frame = frame.assign(**{label: np.asarray(values)})
         known = frame[list(borrowed)].notna().all(axis=1)
-        result = self._call(task, frame if known.all() else frame[known])
         notes = (
             [say("This step uses the table from [{source}].", source=task.source)]
             if task.source
@@ -115,7 +137,7 @@ class Study:
                     names=listing(borrowed, last="or"),
                 )
             )
-        return replace(result, notes=(*result.notes, *notes))
+        return frame if known.all() else frame[known], notes
 
     def _grouped(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Another step's table, with each unit's latest group if it has dropped that column."""
@@ -124,7 +146,7 @@ class Study:
             return frame
         return frame.join(self.table.groupby(unit)[group].last(), on=unit)
 
-    def _call(self, task: Task, frame: pd.DataFrame) -> Any:
+    def _arguments(self, task: Task, frame: pd.DataFrame) -> dict[str, Any]:
         keywords = {
             key: self.folder.read(value) if isinstance(value, FileKeys) else value
             for key, value in task.keywords.items()
@@ -156,8 +178,8 @@ class Study:
             if parameters[key].default is inspect.Parameter.empty:
                 raise DataError(f'{key} is missing from [data]. Name its column: {key} = "...".')
         if task.roles is not None:
-            return task.function(Panel(frame, **supplied, **task.roles), **keywords)
-        return task.function(**({"frame": frame} if "frame" in own else {}), **supplied, **keywords)
+            return {"panel": Panel(frame, **supplied, **task.roles)} | keywords
+        return ({"frame": frame} if "frame" in own else {}) | supplied | keywords
 
     def _used(self) -> dict[str, str]:
         """The table's columns that an analysis names, with what each is used as."""
