@@ -124,6 +124,20 @@ def test_years_across_the_top_and_a_maps_names_are_found_and_a_file_is_joined(pa
     expect(page.locator("th")).to_have_text(["city", "year", "gdp", "so2"])
 
 
+def test_names_that_nearly_match_the_maps_are_settled_with_one_button(page, tmp_path):
+    shapes = squares().replace({"City 01": "太原市", "City 02": "大同市"})
+    (tmp_path / "map.geojson").write_text(json.dumps(shapes.__geo_interface__))
+    table = workbook(tmp_path, cities().replace({"City 01": "太原", "City 02": "大同"}))
+    page.set_input_files(".drop input", [table, tmp_path / "map.geojson"])
+    mark_roles(page)
+    press(page, "Check and run")
+    page.get_by_label("大同 = 大同市").uncheck()
+    press(page, "Use these spellings")
+    page.locator(".problems").wait_for(state="detached")
+    press(page, "Your data")
+    assert {"太原市", "大同"} <= set(page.locator("td:first-child").all_inner_texts())
+
+
 def test_a_study_file_fills_the_forms_and_a_preparation_adds_a_column(page, tmp_path):
     study = write_study(tmp_path, '[efficiency]\nmodel = "ddf"')
     page.set_input_files(".drop input", study)
@@ -158,8 +172,10 @@ def test_the_demo_starts_in_one_click_and_cancelling_ends_its_process(page, serv
         children = psutil.Process(server.process.pid).children()
         return [child for child in children if "spawn_main" in " ".join(child.cmdline())]
 
-    press(page, "Run the demo: a province")
+    press(page, "中文")
+    page.locator("p.buttons button").first.click()
     page.locator(".stages li").first.wait_for()
+    press(page, "English")
     (worker,) = workers()
     press(page, "Cancel the run")
     page.get_by_text("The run was cancelled").wait_for()

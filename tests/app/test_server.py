@@ -51,7 +51,7 @@ def test_an_upload_stays_in_its_folder(server, name):
 
 def test_a_file_over_the_limit_is_refused_unread(server):
     answer = ask(server, "upload?name=big.csv", b"", Content_Length=str(10**9))
-    assert answer["problems"] == [{"text": "big.csv is over the limit of 500 MB."}]
+    assert answer["problems"][0]["text"]["en"] == "big.csv is over the limit of 500 MB."
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_a_study_can_name_no_file_but_the_uploads(server, tmp_path, sections):
     study = json.dumps(sections).replace("PATH", private.as_posix()).encode()
     refusal = f"The study needs {private.as_posix()}. Add that file first."
     for action in ("propose", "preview", "check", "run"):
-        assert ask(server, action, study)["problems"] == [{"text": refusal}]
+        assert [each["text"]["en"] for each in ask(server, action, study)["problems"]] == [refusal]
 
 
 def test_stopping_removes_the_temporary_files(own_server):

@@ -22,6 +22,7 @@ def test_it_trains_on_the_earlier_years_and_beats_the_baselines_on_the_last(resu
     assert network < 0.02
     assert network < linear / 2 < mean
     assert result.accepted
+    assert not any("epochs" in note for note in result.notes)
     assert svg(ef.plot(result).to_dict()).startswith("<svg")
 
 

@@ -1,6 +1,8 @@
 """What the page can ask for."""
 
+import tomllib
 from collections.abc import Callable
+from importlib.resources import files
 from typing import Any
 
 from ecofrontier.app.forms import forms
@@ -40,7 +42,9 @@ def _preview(tab: Workspace, study: Sections) -> Answer:
 
 
 def _demo(tab: Workspace, choice: dict[str, bool]) -> Answer:
-    return {"study": tab.demo(choice["rural"])}
+    names = tomllib.loads(files("ecofrontier.app").joinpath("demo_names.toml").read_text("utf-8"))
+    chinese = names["rural" if choice["rural"] else "province"]
+    return {"study": tab.demo(choice["rural"]), "chinese": chinese}
 
 
 def _check(tab: Workspace, study: Sections) -> Answer:

@@ -11,7 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from ecofrontier.data.errors import DataError, Problems
 from ecofrontier.data.keys import Keys
-from ecofrontier.data.wording import spoken
+from ecofrontier.data.wording import in_both
 from ecofrontier.preparation.joining import as_text
 from ecofrontier.regions.files import ENDINGS, read_shapes
 from ecofrontier.study.plan import read_plan
@@ -33,7 +33,7 @@ def preview(path: Path) -> dict[str, Any]:
         "count": len(table),
         "columns": [_about(str(name), column) for name, column in table.items()],
         "rows": _shown(table.head(MOST_ROWS)),
-        "notes": [spoken(note) for note in folder.notes],
+        "notes": [in_both(note) for note in folder.notes],
         "mapColumns": _map_columns(data, table, folder),
     }
 
@@ -46,7 +46,7 @@ def sheets(path: Path) -> list[str]:
 
 def located(problems: tuple[str, ...], path: Path) -> list[dict[str, Any]]:
     """Each problem's text, with the rows of the table that it is about if it names a cell."""
-    found: list[dict[str, Any]] = [{"text": spoken(problem)} for problem in problems]
+    found: list[dict[str, Any]] = [{"text": in_both(problem)} for problem in problems]
     with suppress(DataError):
         data, table, _ = _prepared(path)
         keys = Keys(table, unit=data.unit or "", period=data.period)

@@ -15,20 +15,20 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from ecofrontier.data.errors import DataError
-from ecofrontier.data.wording import Language, speaking, spoken
+from ecofrontier.data.wording import in_both
 from ecofrontier.lp.progress import Watcher, watching
 
 BUNDLE = "study.zip"
 
 
 class Run:
-    def __init__(self, study: Path, root: Path, language: Language) -> None:
+    def __init__(self, study: Path, root: Path) -> None:
         self.ticket = secrets.token_urlsafe(24)
         self.out = Path(tempfile.mkdtemp(dir=root))
         self._state: dict[str, Any] = {"status": "running", "stages": [], "notes": []}
         context = multiprocessing.get_context("spawn")
         self._news, sender = context.Pipe(duplex=False)
-        self._process = context.Process(target=_work, args=(study, self.out, language, sender))
+        self._process = context.Process(target=_work, args=(study, self.out, sender))
         self._process.start()
         sender.close()
         self._began = time.monotonic()
@@ -58,7 +58,7 @@ class _Reporter(Watcher):
     def __init__(self, sender: Any) -> None:
         self._send = sender.send
         self._stages: list[str] = []
-        self._notes: list[str] = []
+        self._notes: list[object] = []
         self._done = self._total = 0
 
     def begin(self, title: str) -> None:
@@ -74,11 +74,11 @@ class _Reporter(Watcher):
         self._send({"share": self._done / (self._total + 1)})
 
     def announce(self, message: str) -> None:
-        self._notes.append(spoken(message))
+        self._notes.append(in_both(message))
         self._send({"notes": self._notes})
 
 
-def _work(study: Path, out: Path, language: Language, sender: Any) -> None:
+def _work(study: Path, out: Path, sender: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the app, which ends this
     Thread(target=_end_with_the_app, daemon=True).start()
     os.chdir(study.parent)
@@ -90,8 +90,7 @@ def _work(study: Path, out: Path, language: Language, sender: Any) -> None:
             run_study(study, out=out)
         sender.send({"status": "done", "files": _bundle(study, out)})
     except DataError as error:
-        with speaking(language):
-            problems = [{"text": spoken(problem)} for problem in error.problems]
+        problems = [{"text": in_both(problem)} for problem in error.problems]
         sender.send({"status": "refused", "problems": problems})
     except Exception:
         sender.send({"status": "failed", "trace": traceback.format_exc()})

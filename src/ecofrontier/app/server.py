@@ -26,7 +26,7 @@ from ecofrontier.app.actions import ACTIONS, setup
 from ecofrontier.app.guard import REPORT_POLICY, Guard
 from ecofrontier.app.workspace import Workspace, require_size
 from ecofrontier.data.errors import DataError
-from ecofrontier.data.wording import speaking, spoken
+from ecofrontier.data.wording import in_both
 
 # Stated, since Windows' registry can hold wrong ones.
 _TYPES = {".js": "text/javascript", ".css": "text/css"}
@@ -116,14 +116,13 @@ class _Site:
         if key not in self._tabs:
             self._tabs[key] = Workspace(self._root / str(len(self._tabs)))
         tab = self._tabs[key]
-        with speaking("zh" if request.headers.get("x-language") == "zh" else "en"):
-            try:
-                if action == "upload":
-                    answer = await _upload(tab, request)
-                else:
-                    answer = await run_in_threadpool(ACTIONS[action], tab, await request.json())
-            except DataError as error:
-                answer = {"problems": [{"text": spoken(problem)} for problem in error.problems]}
+        try:
+            if action == "upload":
+                answer = await _upload(tab, request)
+            else:
+                answer = await run_in_threadpool(ACTIONS[action], tab, await request.json())
+        except DataError as error:
+            answer = {"problems": [{"text": in_both(problem)} for problem in error.problems]}
         return JSONResponse(answer | {"uploads": tab.uploads})
 
 

@@ -15,7 +15,7 @@ from ecofrontier.app.forms import Field, forms
 from ecofrontier.app.running import Run
 from ecofrontier.data.errors import DataError, Problems
 from ecofrontier.data.files import MOST_BYTES
-from ecofrontier.data.wording import language, say
+from ecofrontier.data.wording import say
 from ecofrontier.study.demo import write_demo
 from ecofrontier.study.source import FileKeys, RegionKeys
 from ecofrontier.study.toml import read_toml
@@ -76,7 +76,7 @@ class Workspace:
         finished = [run for run in self.runs if run.state["status"] == "done"][-1:]
         for run in set(self.runs) - set(finished):
             shutil.rmtree(run.out, ignore_errors=True)
-        self.runs = [*finished, Run(self.write(sections, "study.toml"), self.root, language())]
+        self.runs = [*finished, Run(self.write(sections, "study.toml"), self.root)]
 
     def stop(self) -> None:
         for run in self.runs:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ecofrontier.data.errors import DataError, counted, suggestion
+from ecofrontier.data.wording import say, typed
 from ecofrontier.lp.problem import Flags, Floats
 
 Names = str | Sequence[str]
@@ -27,7 +28,7 @@ def require_table(frame: object) -> None:
             "Read a file with ecofrontier.read_table(path)."
         )
     if len(frame) == 0:
-        raise DataError("The table has no rows.")
+        raise DataError(say("The table has no rows."))
 
 
 def folded(name: object) -> str:
@@ -47,19 +48,32 @@ def find_column(frame: pd.DataFrame, name: str, role: str) -> str:
     """The label of the one column that `name` means. `role` is the keyword that gave the name."""
     labels = frame.columns.tolist()
     matches = matching(labels, name)
-    if not matches:
-        raise DataError(f'{role}: the table has no column "{name}". {suggestion(name, labels)}')
-    if len(matches) > 1:
-        raise DataError(f'{role}: the table has {len(matches)} columns named "{name}". Rename one.')
-    return matches[0]
+    if len(matches) == 1:
+        return matches[0]
+    parts = {"role": typed(role), "name": typed(name)}
+    if matches:
+        raise DataError(
+            say(
+                '{role}: the table has {count} columns named "{name}". Rename one.',
+                count=len(matches),
+                **parts,
+            )
+        )
+    hint = suggestion(name, labels)
+    raise DataError(say('{role}: the table has no column "{name}". {hint}', hint=hint, **parts))
+
+
+def data_row(row: int) -> str:
+    """A `Describe` for rows that have no keys to go by."""
+    return say("data row {number}", number=row + 1)
 
 
 def cells(wrong: Flags, describe: Describe, shown: Callable[[int], object] | None = None) -> str:
     """Where a column is wrong: "for Datong in 2014 (-3.2), and in 2 more rows"."""
     first, count = int(wrong.argmax()), int(wrong.sum())
-    value = f" ({shown(first)})" if shown else ""
-    more = f", and in {counted(count - 1, 'more row')}" if count > 1 else ""
-    return f"for {describe(first)}{value}{more}"
+    value = say(" ({shown})", shown=typed(shown(first))) if shown else ""
+    more = say(", and in {rows}", rows=counted(count - 1, "more row")) if count > 1 else ""
+    return say("for {place}{value}{more}", place=describe(first), value=value, more=more)
 
 
 def numbers(frame: pd.DataFrame, name: str, describe: Describe, gaps: bool = False) -> Floats:
@@ -69,7 +83,12 @@ def numbers(frame: pd.DataFrame, name: str, describe: Describe, gaps: bool = Fal
     """
     column = frame[name]
     if column.dtype.kind in "mM":
-        raise DataError(f"{name} holds dates or times, not numbers. Format the column as numbers.")
+        raise DataError(
+            say(
+                "{name} holds dates or times, not numbers. Format the column as numbers.",
+                name=typed(name),
+            )
+        )
     parsed = column if column.dtype.kind in "fiub" else pd.to_numeric(column, errors="coerce")
     values = parsed.to_numpy(dtype=float, na_value=np.nan)
     if np.isfinite(values).all():
@@ -79,12 +98,22 @@ def numbers(frame: pd.DataFrame, name: str, describe: Describe, gaps: bool = Fal
     problems = []
     if missing.any() and not gaps:
         problems.append(
-            f"{name} is missing {cells(missing, describe)}. Fill those cells, by hand or with "
-            "fill_gaps, or remove those rows with drop_incomplete."
+            say(
+                "{name} is missing {where}. Fill those cells, by hand or with fill_gaps, or remove "
+                "those rows with drop_incomplete.",
+                name=typed(name),
+                where=cells(missing, describe),
+            )
         )
     if unreadable.any():
         where = cells(unreadable, describe, lambda row: f'"{column.iloc[row]}"')
-        problems.append(f"{name} is not a number {where}. Correct those cells.")
+        problems.append(
+            say(
+                "{name} is not a number {where}. Correct those cells.",
+                name=typed(name),
+                where=where,
+            )
+        )
     if problems:
         raise DataError(*problems)
     return values

@@ -5,20 +5,33 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from functools import partial
 
-from ecofrontier.data.wording import Text, language, say, spaced, spoken
+from ecofrontier.data.wording import Language, Text, language, say, spaced, speaking, spoken, typed
 
 
 class DataError(ValueError):
     """The data or the settings cannot be used. Each of `problems` names a cause and its fix."""
+
+    language: Language = "en"  # of the error as printed
 
     def __init__(self, *problems: str) -> None:
         super().__init__(*problems)
         self.problems = problems
 
     def __str__(self) -> str:
-        if len(self.problems) == 1:
-            return self.problems[0]
-        return "\n".join([f"{len(self.problems)} problems:", *(f"- {p}" for p in self.problems)])
+        with speaking(self.language):
+            told = [spoken(problem) for problem in self.problems]
+            heading = say("{count} problems:", count=len(told))
+        return told[0] if len(told) == 1 else "\n".join([heading, *(f"- {p}" for p in told)])
+
+
+@contextmanager
+def told_in(chosen: Language) -> Iterator[None]:
+    """Have a `DataError` that leaves the block print in that language."""
+    try:
+        yield
+    except DataError as error:
+        error.language = chosen
+        raise
 
 
 class DataWarning(UserWarning):
@@ -42,11 +55,16 @@ class Problems:
             yield
         except DataError as error:
             for problem in error.problems:
-                self.add(prefix + problem)
+                self.add(prefixed(prefix, problem))
 
     def raise_any(self) -> None:
         if self.found:
             raise DataError(*self.found)
+
+
+def prefixed(prefix: str, problem: str) -> str:
+    """A problem behind its place in the study, which can still be told in either language."""
+    return typed(prefix) + problem
 
 
 def listing(names: Iterable[object], most: int = 8, last: str = "and") -> str:
@@ -58,6 +76,11 @@ def listing(names: Iterable[object], most: int = 8, last: str = "and") -> str:
     return Text(partial(_listed, list(names), most, last))
 
 
+def typed_listing(names: Iterable[object], most: int = 8, last: str = "and") -> str:
+    """A `listing` of the user's words, for an error."""
+    return listing(map(typed, names), most, last)
+
+
 def _listed(names: list[object], most: int, last: str) -> str:
     words = [str(spoken(name)) for name in (names[:most] if len(names) > most + 1 else names)]
     if len(words) < len(names):
@@ -67,6 +90,17 @@ def _listed(names: list[object], most: int, last: str) -> str:
     if language() == "zh":
         return spaced("、".join(words[:-1]), "或" if last == "or" else "和", words[-1])
     return f"{', '.join(words[:-1])} {last} {words[-1]}"
+
+
+def clauses(parts: Iterable[str]) -> str:
+    """A `listing` of clauses, which Chinese joins with commas."""
+    return Text(partial(_clauses, list(parts)))
+
+
+def _clauses(parts: list[object]) -> str:
+    return (
+        "，".join(map(spoken, parts)) if language() == "zh" else _listed(parts, len(parts), "and")
+    )
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
@@ -88,10 +122,17 @@ def suggestion(name: object, known: Iterable[object]) -> str:
     spelled = {str(option).casefold(): str(option) for option in known}
     close = get_close_matches(str(name).casefold(), spelled, n=1)
     if close:
-        return f'Did you mean "{spelled[close[0]]}"?'
-    return f"Choose from {listing(spelled.values(), most=30, last='or')}."
+        return say('Did you mean "{name}"?', name=typed(spelled[close[0]]))
+    return say("Choose from {names}.", names=typed_listing(spelled.values(), most=30, last="or"))
 
 
 def require_choice(keyword: str, value: object, allowed: Collection[object]) -> None:
     if value not in tuple(allowed):
-        raise DataError(f'{keyword} cannot be "{value}". {suggestion(value, allowed)}')
+        raise DataError(
+            say(
+                '{key} cannot be "{value}". {hint}',
+                key=typed(keyword),
+                value=typed(value),
+                hint=suggestion(value, allowed),
+            )
+        )

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ecofrontier.data.columns import cells, find_column, require_table
-from ecofrontier.data.errors import DataError, Problems, counted, listing
-from ecofrontier.data.wording import say
+from ecofrontier.data.columns import cells, data_row, find_column, require_table
+from ecofrontier.data.errors import DataError, Problems, listing, typed_listing
+from ecofrontier.data.wording import ours, say, typed
 from ecofrontier.lp.problem import Flags, Floats, Integers
 
 
@@ -35,15 +35,19 @@ class Keys:
         problems.raise_any()
         self.unit, self.period, self.group = found["unit"], found.get("period"), found.get("group")
         if len(set(found.values())) < len(found):
-            raise DataError("unit, period and group must be different columns.")
-        self.index = frame.index
+            raise DataError(say("unit, period and group must be different columns."))
+        self.index, self._headings = frame.index, tuple(frame.columns)
         self._columns = {name: frame[name].array.copy() for name in found.values()}
 
         coded = {name: column.factorize() for name, column in self._columns.items()}
         for name, (codes, _) in coded.items():
             if codes.min() < 0 and name != self.group:
                 problems.add(
-                    f"{name} is empty {cells(codes < 0, _by_number)}. Every row needs one."
+                    say(
+                        "{name} is empty {where}. Every row needs one.",
+                        name=typed(name),
+                        where=cells(codes < 0, data_row),
+                    )
                 )
         problems.raise_any()
         self.unit_codes: Integers = coded[self.unit][0].astype(np.int64)
@@ -68,6 +72,12 @@ class Keys:
         return [self.unit] if self.period is None else [self.unit, self.period]
 
     @property
+    def words(self) -> list[Any]:
+        """What the user wrote that a report may show: headings, units, periods and groups."""
+        groups = () if self.group is None else self._columns[self.group].unique()
+        return [*self._headings, *self.units, *self.periods, *groups]
+
+    @property
     def times(self) -> Floats:
         """Each period's place in time: its year or number if it has one, or else its position."""
         periods = pd.Index(self.periods)
@@ -87,7 +97,7 @@ class Keys:
 
     def describe(self, row: int) -> str:
         """A row in the user's terms: "Datong in 2014"."""
-        unit, *period = (str(self._columns[name][row]) for name in self.names)
+        unit, *period = (typed(self._columns[name][row]) for name in self.names)
         return say("{unit} in {period}", unit=unit, period=period[0]) if period else unit
 
     def describe_all(self, rows: Flags, most: int = 5) -> str:
@@ -108,13 +118,21 @@ class Keys:
     def require_time_order(self, purpose: str) -> None:
         if self.period is None or len(self.periods) < 2:
             raise DataError(
-                f"{purpose} needs at least two periods. Name the column that holds them with "
-                "period, and give rows for two periods or more."
+                say(
+                    "{purpose} needs at least two periods. Name the column that holds them with "
+                    "period, and give rows for two periods or more.",
+                    purpose=ours(purpose),
+                )
             )
         if not self._dated:
             raise DataError(
-                f"{purpose} needs the periods in order, but the order of {listing(self.periods)} "
-                f"in {self.period} is not clear. Use numbers, such as years, or dates."
+                say(
+                    "{purpose} needs the periods in order, but the order of {periods} in {name} is "
+                    "not clear. Use numbers, such as years, or dates.",
+                    purpose=ours(purpose),
+                    periods=typed_listing(self.periods),
+                    name=typed(self.period),
+                )
             )
 
     def links(self) -> tuple[Integers, Integers]:
@@ -133,15 +151,20 @@ class Keys:
         if repeats:
             row = int(pd.Index(cell).duplicated().argmax())
             places = listing(np.flatnonzero(cell == cell[row]) + 1)
-            more = (
-                f" {counted(repeats, 'row')} in all repeat an earlier one." if repeats > 1 else ""
-            )
-            fix = "Keep one row for each unit and period, or use a code if units share a name."
+            more = say(" {count:,} rows in all repeat an earlier one.", count=repeats)
+            fix = say("Keep one row for each unit and period, or use a code if units share a name.")
             if self.period is None:
-                fix = "If these are different years, name the year column with period."
+                fix = say("If these are different years, name the year column with period.")
             raise DataError(
-                f"{self.describe(row)} appears more than once, in data rows {places} "
-                f"(duplicate {' and '.join(map(str, self.names))}).{more} {fix}"
+                say(
+                    "{place} appears more than once, in data rows {rows} (duplicate {keys})."
+                    "{more} {fix}",
+                    place=self.describe(row),
+                    rows=places,
+                    keys=typed_listing(self.names),
+                    more=more if repeats > 1 else "",
+                    fix=fix,
+                )
             )
 
 
@@ -151,12 +174,10 @@ def labelled(
     """A result table: the user's key columns, then ours."""
     for name in keys:
         if name in columns:
-            raise DataError(f'The results have their own column "{name}". Rename yours.')
+            raise DataError(
+                say('The results have their own column "{name}". Rename yours.', name=typed(name))
+            )
     return pd.DataFrame({**keys, **columns}, index=index, copy=False)
-
-
-def _by_number(row: int) -> str:
-    return f"data row {row + 1}"
 
 
 def _time_order(periods: Any) -> Integers | None:
@@ -174,6 +195,8 @@ def _time_order(periods: Any) -> Integers | None:
         if len(set(times)) < len(times):
             twice = next(time for time in times if times.count(time) > 1)
             ways = [repr(p) for p, time in zip(periods, times, strict=True) if time == twice]
-            raise DataError(f"One period is written in several ways: {listing(ways)}. Use one.")
+            raise DataError(
+                say("One period is written in several ways: {ways}. Use one.", ways=listing(ways))
+            )
         return np.array(sorted(range(len(times)), key=times.__getitem__))
     return None

@@ -5,9 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ecofrontier.data.columns import Names, as_names, find_column, matching, numbers, require_table
+from ecofrontier.data.columns import (
+    Names,
+    as_names,
+    data_row,
+    find_column,
+    matching,
+    numbers,
+    require_table,
+)
 from ecofrontier.data.errors import DataError, Problems, counted, listing, suggestion
 from ecofrontier.data.keys import Keys
+from ecofrontier.data.wording import say, typed
 from ecofrontier.lp.problem import Floats
 
 
@@ -49,21 +58,26 @@ class Panel:
         keys = None
         with problems.collect():
             keys = Keys(frame, unit=unit, period=period, group=group)
-        describe = keys.describe if keys else lambda row: f"data row {row + 1}"
+        describe = keys.describe if keys else data_row
         roles: dict[str, list[str]] = {"inputs": [], "outputs": [], "bads": []}
-        taken = dict.fromkeys(keys.names if keys else (), "the unit or period")
+        taken = dict.fromkeys(keys.names if keys else (), say("the unit or period"))
         columns = []
         for role, names in zip(roles, map(as_names, (inputs, outputs, bads)), strict=True):
             if not names and role != "bads":
-                problems.add(f"{role} is empty. Name at least one column.")
+                problems.add(say("{role} is empty. Name at least one column.", role=typed(role)))
             for name in names:
                 with problems.collect():
                     label = find_column(frame, name, role)
                     if label in taken:
                         raise DataError(
-                            f"{label} is named twice, in {taken[label]} and in {role}. Keep one."
+                            say(
+                                "{name} is named twice, in {first} and in {second}. Keep one.",
+                                name=typed(label),
+                                first=taken[label],
+                                second=typed(role),
+                            )
                         )
-                    taken[label] = role
+                    taken[label] = typed(role)
                     roles[role].append(label)
                     columns.append(numbers(frame, label, describe))
         problems.raise_any()

@@ -3,20 +3,24 @@
 English is the source. The files in `zh` are one catalogue from English to Chinese. Fixed text
 needs only its entry there, since the report passes whatever it shows through `spoken`. A sentence
 with parts that vary is made by `say`, and its entry is its template.
+
+A user's column can be called "Water", as one of our land classes is. So a report is told the
+user's words with `keep_as_typed`, and an error wraps them in `typed`. Where a word of ours is a
+likely name for a column, such as "year", `ours` has it translated all the same.
 """
 
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
 from importlib.resources import files
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 Language = Literal["en", "zh"]
 _CHINESE = "[\u4e00-\u9fff]"
-_VOICE: ContextVar[tuple[Language, Mapping[str, str]]] = ContextVar("voice")
+_VOICE: ContextVar[tuple[Language, dict[str, str]]] = ContextVar("voice")
 
 
 class Text(str):
@@ -50,6 +54,25 @@ def say(template: str, /, **parts: Any) -> Text:
     return Text(partial(_filled, template, parts))
 
 
+def typed(text: object) -> Text:
+    """The user's text, which no language changes."""
+    return Text(partial(str, text))
+
+
+def ours(word: str) -> Text:
+    """Our own word, even if the user has a column or a unit of that name."""
+    return Text(partial(_translated, word))
+
+
+def keep_as_typed(words: Iterable[object]) -> None:
+    """Have `spoken` leave the user's words alone, until the present `speaking` ends."""
+    if language() == "zh":
+        names = _VOICE.get()[1]
+        for word in words:
+            if isinstance(word, str) and word.strip() in catalogue():
+                names.setdefault(word, word)
+
+
 def spoken(text: Any) -> Any:
     """A `Text` worded anew, a column's display name, or fixed text translated; else unchanged."""
     if isinstance(text, Text):
@@ -59,13 +82,22 @@ def spoken(text: Any) -> Any:
     return _VOICE.get(("en", {}))[1].get(text) or _translated(text)
 
 
+def in_both(text: str) -> dict[Language, str]:
+    """A message by language, for a page that can change its language while showing it."""
+    worded: dict[Language, str] = {}
+    for chosen in get_args(Language):
+        with speaking(chosen):
+            worded[chosen] = spoken(text)
+    return worded
+
+
 def language() -> Language:
     return _VOICE.get(("en", {}))[0]
 
 
 @contextmanager
 def speaking(chosen: Language, names: Mapping[str, str] | None = None) -> Iterator[None]:
-    token = _VOICE.set((chosen, names or {}))
+    token = _VOICE.set((chosen, dict(names or {})))
     try:
         yield
     finally:

@@ -164,7 +164,7 @@ def score_network(
         settings=chosen.settings
         | {"method": method, "train_share": train_share, "seed": seed}
         | {"hidden": learner.hidden_, "learning_rate": learner.learning_rate_},
-        notes=(*dea.notes, *_notes(learner, accepted)),
+        notes=(*dea.notes, *_notes(accepted, cut_short=not (augmented or learner.converged_))),
         scores=keys.table(columns),
         comparison=comparison,
         history=learner.history_,
@@ -277,7 +277,8 @@ def _comparison(predictions: dict[str, Floats], exact: Floats, training: Flags) 
     return pd.DataFrame(columns).rename_axis("model").reset_index()
 
 
-def _notes(learner: NetworkRegressor, accepted: bool) -> list[str]:
+def _notes(accepted: bool, cut_short: bool) -> list[str]:
+    """Only the paper's method has a goal to fall short of. Ours always takes all of its epochs."""
     notes: list[str] = []
     if not accepted:
         notes.append(
@@ -287,12 +288,12 @@ def _notes(learner: NetworkRegressor, accepted: bool) -> list[str]:
                 limit=ACCEPTABLE,
             )
         )
-    if not learner.converged_:
+    if cut_short:
         notes.append(
             say(
-                "Training stopped at its limit of {epochs:,} epochs, before it converged. The "
-                "errors shown are those of the network as it stands.",
-                epochs=learner.epochs,
+                "Training stopped at the paper's limit of {epochs:,} epochs, short of its error "
+                "goal. The errors shown are those of the network as it stands.",
+                epochs=_PAPER["epochs"],
             )
         )
     return notes

@@ -1,7 +1,7 @@
 // The frame around the screens: navigation, language and problems.
 
 import { columns } from "./fields.js";
-import { act, ask, h, picker, sections, setup, state, t, titleOf, view } from "./page.js";
+import { act, ask, h, picker, said, sections, setup, state, t, titleOf, view } from "./page.js";
 import { resultsScreen, run, watch } from "./results.js";
 import { analysesScreen } from "./steps.js";
 import { columnsScreen, filesScreen, grid, refresh, take } from "./table.js";
@@ -23,10 +23,25 @@ function go(screen) {
 
 const evident = (kind) => kind === "empty" || kind === "text";
 
+// The message would send the user to the study file, so its likely matches are offered instead.
+function spellings(matches) {
+  const boxes = matches.map(() => h("input", { type: "checkbox", checked: true }));
+  function accept() {
+    const meant = matches.map(([name, match], index) => [name, boxes[index].checked ? match : name]);
+    state.study.data.names = { ...state.study.data.names, ...Object.fromEntries(meant) };
+    act(refresh);
+  }
+  return h("li", {}, h("b", {}, t("These names nearly match. Untick any two that are different places.")),
+    matches.map(([name, match], index) => h("div", {}, h("label", {}, boxes[index], ` ${name} = ${match}`))),
+    h("p", {}, h("button", { onclick: accept }, t("Use these spellings"))));
+}
+
 function problem({ text, kind, count, columns: names, rows }) {
-  const [lead] = text.match(/^(\[[^\]]+\] )*/);
+  const matches = text.en?.includes("[data.names]") ? [...text.en.matchAll(/^ {4}(".*") = (".*")$/gm)] : [];
+  if (matches.length) return spellings(matches.map(([, ...pair]) => pair.map((name) => JSON.parse(name))));
+  const [lead] = said(text).match(/^(\[[^\]]+\] )*/);
   const named = [...lead.matchAll(/\[([^\]]+)\]/g)].map(([, name]) => name).filter((name) => sections().includes(name));
-  const message = text.slice(lead.length);
+  const message = said(text).slice(lead.length);
   if (!rows) return h("li", {}, named.length > 0 && h("b", {}, named.map(titleOf).join(" · "), h("br")), message);
   const parts = { column: names.at(-1), count };
   const heading = {
@@ -42,7 +57,7 @@ function problem({ text, kind, count, columns: names, rows }) {
 function problems() {
   const found = state.problems.length ? state.problems : (state.screen === "results" && state.run.problems) || [];
   if (!found.length) return null;
-  const english = state.language === "zh" && found.some(({ text, plain, kind }) => !plain && !evident(kind) && /[a-z]+ [a-z]+ [a-z]+/.test(text));
+  const english = state.language === "zh" && found.some(({ text, kind }) => text.en && text.en === text.zh && !evident(kind));
   const prepare = () => {
     state.opened.preparing = true;
     go("columns");

@@ -25,6 +25,9 @@ export function t(english, parts = {}) {
   return (known ? setup.chinese[english] : english).replace(/\{(\w+)\}/g, (all, name) => parts[name] ?? all);
 }
 
+// The server words its messages in both languages.
+export const said = (message) => message[state.language] ?? message;
+
 // Children that are strings become text nodes, so a user's text is never markup.
 export function h(tag, properties = {}, ...children) {
   const [name, ...classes] = tag.split(".");
@@ -52,7 +55,7 @@ export class Refusal extends Error {
 }
 
 export async function ask(action, body = {}) {
-  const headers = { "X-Secret": secret, "X-Tab": state.tab, "X-Language": state.language };
+  const headers = { "X-Secret": secret, "X-Tab": state.tab };
   const content = body instanceof Blob ? body : JSON.stringify(body);
   const response = await fetch(`/api/${action}`, { method: "POST", headers, body: content }).catch(() => null);
   if (!response || response.status === 403) {

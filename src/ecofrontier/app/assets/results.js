@@ -1,6 +1,6 @@
 // Running the study, and the screen of its progress and results.
 
-import { act, allRoles, ask, h, Refusal, sections, setup, state, stepOf, t, titleOf, view } from "./page.js";
+import { act, allRoles, ask, h, Refusal, said, sections, setup, state, stepOf, t, titleOf, view } from "./page.js";
 
 const current = () => ({ ...state.study, report: { language: state.language, ...state.study.report } });
 const analyses = () => sections().filter((name) => !setup.forms[stepOf(name)].prepares);
@@ -18,7 +18,7 @@ function unanswered() {
     }
   }
   if (!analyses().length) missing.push(t("Tick at least one analysis."));
-  return missing.map((text) => ({ text, plain: true }));
+  return missing.map((text) => ({ text }));
 }
 
 export async function run() {
@@ -56,7 +56,7 @@ function progress() {
     h("progress", { value }),
     h("p.quiet", {}, t("{seconds} seconds so far. The first run on a computer takes longer.", { seconds: Math.round(seconds) })),
     h("ol.stages", {}, stages.map((title) => h("li", {}, stage(title)))),
-    notes.map((note) => h("p.note", {}, note)));
+    notes.map((note) => h("p.note", {}, said(note))));
 }
 
 function finished() {

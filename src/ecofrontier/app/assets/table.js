@@ -1,7 +1,7 @@
 // The first two screens: the files, and what each column is.
 
 import { form, labelled, select } from "./fields.js";
-import { act, allRoles, ask, fold, h, picker, sections, setup, state, stepOf, t, upload, view } from "./page.js";
+import { act, allRoles, ask, fold, h, picker, said, sections, setup, state, stepOf, t, upload, view } from "./page.js";
 import { run } from "./results.js";
 import { stepCards } from "./steps.js";
 
@@ -81,7 +81,9 @@ export async function take(files) {
 }
 
 async function demo(rural) {
-  adopt((await ask("demo", { rural })).study);
+  const { study, chinese } = await ask("demo", { rural });
+  adopt(study);
+  if (state.language === "zh") state.study.report.names = chinese;
   state.study.report.title &&= t(state.study.report.title);
   await refresh();
   await run();
@@ -100,7 +102,7 @@ function preview() {
     h("p.quiet", {}, t("Rows: {count}. Columns: {columns}.", { count: count.toLocaleString(), columns: columns.length }),
       count > rows.length && [" ", t("The first {shown} rows are shown.", { shown: rows.length })]),
     grid(columns.map(({ name }) => name), rows),
-    notes.map((note) => h("p.note", {}, note)),
+    notes.map((note) => h("p.note", {}, said(note))),
   ];
 }
 

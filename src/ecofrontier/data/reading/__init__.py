@@ -14,7 +14,7 @@ from ecofrontier.data.reading.request import Request
 from ecofrontier.data.reading.typed import read_parquet, read_stata
 from ecofrontier.data.reading.webpages import read_webpage
 from ecofrontier.data.reading.workbooks import read_workbook
-from ecofrontier.data.wording import say
+from ecofrontier.data.wording import say, typed
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _STATA_START = re.compile(rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01")
@@ -55,13 +55,16 @@ def read_table(
         raise DataError(f'separator cannot be "{separator}". Give one character, such as ";".')
     if path.name.startswith(("~$", ".~lock.")):
         raise DataError(
-            f"{path.name} is the lock file that a spreadsheet program keeps beside an open "
-            "workbook, and holds no data. Name the workbook itself."
+            say(
+                "{file} is the lock file that a spreadsheet program keeps beside an open workbook, "
+                "and holds no data. Name the workbook itself.",
+                file=path.name,
+            )
         )
     request = Request(path.name, sheet, encoding, decimal, header_row, separator)
     frame = _read(path, request)
     if request.aside:
-        lines = [say('"{text}"', text=text) for text in dict.fromkeys(request.aside)]
+        lines = [say('"{text}"', text=typed(text)) for text in dict.fromkeys(request.aside)]
         note = say("Set aside as titles or remarks: {lines}.", lines=listing(lines, most=30))
         request.notes.insert(0, note)
     frame.attrs = {"notes": tuple(request.notes)}
@@ -77,7 +80,7 @@ def _read(path: Path, request: Request) -> pd.DataFrame:
             say(
                 '{file} has no sheets, so "{sheet}" is not used.',
                 file=request.name,
-                sheet=request.sheet,
+                sheet=typed(request.sheet),
             )
         )
     if raw.startswith(b"PAR1") and b"\x00" in raw[:1000]:
@@ -85,8 +88,11 @@ def _read(path: Path, request: Request) -> pd.DataFrame:
     if _STATA_START.match(raw):
         return read_stata(raw, request)
     unreadable = DataError(
-        f"{request.name} is damaged, protected or not a table: it is neither text nor a workbook, "
-        "Stata or Parquet file. Download it again, or open it and save it as xlsx or CSV."
+        say(
+            "{file} is damaged, protected or not a table: it is neither text nor a workbook, "
+            "Stata or Parquet file. Download it again, or open it and save it as xlsx or CSV.",
+            file=request.name,
+        )
     )
     try:
         data = as_utf8(raw, request.name, request.encoding)

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 from ecofrontier.data.errors import DataError
 from ecofrontier.data.reading.request import Request
+from ecofrontier.data.wording import say
 
 MOST_EXPANDED_BYTES = 1000 * 10**6
 
@@ -46,8 +47,11 @@ def survey(raw: bytes, request: Request) -> list[Survey]:
             raise PermissionError
         if "xl/workbook.xml" not in names:
             raise DataError(
-                f"{request.name} is a zip archive, but not an xlsx or ods workbook. Unpack it, "
-                "or open it and save it as xlsx."
+                say(
+                    "{file} is a zip archive, but not an xlsx or ods workbook. Unpack it, "
+                    "or open it and save it as xlsx.",
+                    file=request.name,
+                )
             )
         links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
         targets = {link.get("Id"): link.get("Target", "") for link in links}

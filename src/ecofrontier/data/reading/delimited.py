@@ -100,8 +100,11 @@ def _separator(start: str) -> str:
 
 def _unclosed(request: Request) -> DataError:
     return DataError(
-        f'{request.name} has a quotation mark (") that is never closed, so rows run together. '
-        "Close or delete it."
+        say(
+            '{file} has a quotation mark (") that is never closed, so rows run together. '
+            "Close or delete it.",
+            file=request.name,
+        )
     )
 
 
@@ -114,9 +117,14 @@ def _require_closed(cells: Iterable[Any], width: int, separator: str, request: R
 
 def _overfull(row: int, separator: str, request: Request) -> DataError:
     return DataError(
-        f"Row {row:,} of {request.name} has more cells than the header. Put quotation marks "
-        f"around any name or number with {separator!r} in it, or name the extra column, or set "
-        "separator or header_row. If another table starts there, give it a file of its own."
+        say(
+            "Row {row:,} of {file} has more cells than the header. Put quotation marks around "
+            "any name or number with {mark} in it, or name the extra column, or set separator or "
+            "header_row. If another table starts there, give it a file of its own.",
+            row=row,
+            file=request.name,
+            mark=repr(separator),
+        )
     )
 
 

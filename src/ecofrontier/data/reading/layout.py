@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ecofrontier.data.errors import DataError, listing
+from ecofrontier.data.errors import DataError, listing, typed_listing
 from ecofrontier.data.reading.cells import BLANKS, is_missing, number, tidy, year
 from ecofrontier.data.reading.request import Request
 from ecofrontier.data.wording import say
@@ -42,9 +42,11 @@ def find_header(rows: Rows, request: Request) -> Header:
     filled = (k for k in range(len(rows)) if any(map(tidy, rows[k])))
     places = list(islice((k for k in filled if k + 1 >= (given or 0)), _ROWS_SEARCHED))
     if given and places[:1] != [given - 1]:
-        raise DataError(f"Row {given} of {request.name} is empty. Correct header_row.")
+        raise DataError(
+            say("Row {row} of {file} is empty. Correct header_row.", row=given, file=request.name)
+        )
     if not places:
-        raise DataError(f"{request.name} is empty.")
+        raise DataError(say("{file} is empty.", file=request.name))
     width = max(len(rows[k]) for k in places)
     if given == 0:
         return Header([""] * width, range(0))
@@ -165,9 +167,13 @@ def _first_header_row(
         if any(_is_label(top[k][c]) for c in numeric) and not _holds_figures(top[k]):
             return k
     raise DataError(
-        f"{request.name} seems to have no header: row {places[first] + 1} holds numbers "
-        f"({listing(filter(None, row), most=4)}). Add column names, or set header_row to the row "
-        "that has them, or header_row=0 if there is none."
+        say(
+            "{file} seems to have no header: row {row} holds numbers ({cells}). Add column names, "
+            "or set header_row to the row that has them, or header_row=0 if there is none.",
+            file=request.name,
+            row=places[first] + 1,
+            cells=typed_listing(filter(None, row), most=4),
+        )
     )
 
 

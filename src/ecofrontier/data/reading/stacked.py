@@ -12,7 +12,7 @@ from ecofrontier.data.reading.cells import tidy, year
 from ecofrontier.data.reading.layout import Header, Rows, is_remark
 from ecofrontier.data.reading.request import Request
 from ecofrontier.data.reading.values import Cells, sample, without_rows
-from ecofrontier.data.wording import say
+from ecofrontier.data.wording import say, typed
 
 _CONTINUED = re.compile(r"续表|续上|接上|[(（]续|\bcont(inued|'?d|\.)|^page \d|^第 ?\d+ ?页", re.I)
 
@@ -44,9 +44,13 @@ def require_one_table(names: list[str], columns: list[Cells], request: Request) 
 
 def _another(start: str, request: Request) -> DataError:
     return DataError(
-        f'{request.name} holds more than one table: another starts at "{start}". Give each a sheet '
-        "or file of its own, and join them with [[data.join]]. If they are one table, delete that "
-        "row."
+        say(
+            '{file} holds more than one table: another starts at "{start}". Give each a sheet or '
+            "file of its own, and join them with [[data.join]]. If they are one table, delete that "
+            "row.",
+            file=request.name,
+            start=typed(start),
+        )
     )
 
 

@@ -20,6 +20,7 @@ from ecofrontier.data.reading.values import (
     sample,
     without_rows,
 )
+from ecofrontier.data.wording import say
 
 _LAST_ROWS = 200
 
@@ -71,7 +72,7 @@ def table_of_columns(
     for values in sorted(parsed, key=lambda values: values.dtype.kind == "O"):
         empty = empty[pd.isna(values[empty])]
     if not parsed or len(empty) == len(parsed[0]):
-        raise DataError(f"{request.name} has no rows of data under its header.")
+        raise DataError(say("{file} has no rows of data under its header.", file=request.name))
     if header.rows:
         require_one_table(names, parsed, request)
     if len(empty):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ecofrontier.data.errors import DataError, counted, listing
 from ecofrontier.data.reading.cells import BLANKS, is_missing, number, tidy
 from ecofrontier.data.reading.request import Request
-from ecofrontier.data.wording import say
+from ecofrontier.data.wording import say, typed
 
 Cells = NDArray[Any]
 
@@ -129,9 +129,15 @@ def _as_numbers(
         in_doubt = mark is None and len(set(found.values.values())) > 1
         if in_doubt and not (plain_point and "." in texts[k]):
             raise DataError(
-                f'{name} in {request.name} has "{texts[k]}", which can mean '
-                f"{found.values['.']:g} or {found.values[',']:g}. Say which mark starts the "
-                'decimals, with decimal="." or decimal=",".'
+                say(
+                    '{name} in {file} has "{text}", which can mean {point:g} or {comma:g}. Say '
+                    'which mark starts the decimals, with decimal="." or decimal=",".',
+                    name=typed(name),
+                    file=request.name,
+                    text=texts[k],
+                    point=found.values["."],
+                    comma=found.values[","],
+                )
             )
         if (mark or ".") in found.values and found.unit == unit:
             values[k] = found.values[mark or "."]

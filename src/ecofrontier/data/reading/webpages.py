@@ -10,6 +10,7 @@ from ecofrontier.data.reading.cells import number, tidy
 from ecofrontier.data.reading.request import Request
 from ecofrontier.data.reading.tables import table_of_rows
 from ecofrontier.data.reading.workbooks import fill_down
+from ecofrontier.data.wording import say
 
 
 class _Table:
@@ -76,8 +77,11 @@ def read_webpage(text: str, request: Request) -> pd.DataFrame:
     tables = [t for t in tables if any(number(tidy(c)) for r in t.rows for c in r)] or tables
     if len(tables) != 1 or text.startswith("MIME"):
         raise DataError(
-            f"{request.name} is a web page that does not hold exactly one readable table. "
-            "Open it in Excel or WPS, and save the data as xlsx."
+            say(
+                "{file} is a web page that does not hold exactly one readable table. "
+                "Open it in Excel or WPS, and save the data as xlsx.",
+                file=request.name,
+            )
         )
     fill_down(tables[0].rows, tables[0].merged)
     return table_of_rows(tables[0].rows, request)

@@ -19,13 +19,13 @@ from python_calamine import (
 )
 
 from ecofrontier.data.columns import matching
-from ecofrontier.data.errors import DataError, listing, suggestion
+from ecofrontier.data.errors import DataError, suggestion, typed_listing
 from ecofrontier.data.reading.archives import Merged, Survey, survey
 from ecofrontier.data.reading.cells import number, tidy, year
 from ecofrontier.data.reading.layout import Rows
 from ecofrontier.data.reading.request import Request
 from ecofrontier.data.reading.tables import table_of_rows
-from ecofrontier.data.wording import say
+from ecofrontier.data.wording import say, typed
 
 _ABOUT = re.compile(
     r"notes?|about|read ?me|metadata.*|sources?|(数据|指标)?(说明|来源)|备注|注释", re.I
@@ -50,16 +50,22 @@ def read_workbook(raw: bytes, request: Request) -> pd.DataFrame:
         if "EncryptedPackage".encode("utf-16-le") in raw:
             raise _protected(request) from None
         raise DataError(
-            f"{request.name} is damaged, or is not a workbook. Download it again, or open it with "
-            "Excel's Open and Repair and save it as xlsx."
+            say(
+                "{file} is damaged, or is not a workbook. Download it again, or open it with "
+                "Excel's Open and Repair and save it as xlsx.",
+                file=request.name,
+            )
         ) from None
     return table_of_rows(rows, request)
 
 
 def _protected(request: Request) -> DataError:
     return DataError(
-        f"{request.name} is protected by a password. Open it in Excel or WPS, remove the "
-        "protection or copy the cells to a new workbook, and save that as xlsx."
+        say(
+            "{file} is protected by a password. Open it in Excel or WPS, remove the protection "
+            "or copy the cells to a new workbook, and save that as xlsx.",
+            file=request.name,
+        )
     )
 
 
@@ -84,21 +90,33 @@ def _load(raw: bytes, request: Request) -> Rows:
         names = matching(book.sheet_names, request.sheet)
         if len(names) != 1:
             hint = suggestion(request.sheet, book.sheet_names)
-            raise DataError(f'{request.name} has no sheet "{request.sheet}". {hint}')
+            raise DataError(
+                say(
+                    '{file} has no sheet "{sheet}". {hint}',
+                    file=request.name,
+                    sheet=typed(request.sheet),
+                    hint=hint,
+                )
+            )
         name, rows = names[0], rows_of(names[0])
     else:
         sheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         hidden = [s.name for s in sheets if s.visible != SheetVisibleEnum.Visible]
         request.notes.extend(
-            say('The hidden sheet "{name}" was not read.', name=name) for name in hidden
+            say('The hidden sheet "{name}" was not read.', name=typed(name)) for name in hidden
         )
         shown = {s.name: rows_of(s.name) for s in sheets if s.name not in hidden}
         name = _data_sheet(shown, request)
         rows = shown[name]
     if place := surveyed.get(name, Survey()).uncalculated:
         raise DataError(
-            f'{request.name} has formulas that were never calculated, from {place} of "{name}". '
-            "Open it in Excel or WPS and save it, which stores their values."
+            say(
+                '{file} has formulas that were never calculated, from {place} of "{sheet}". '
+                "Open it in Excel or WPS and save it, which stores their values.",
+                file=request.name,
+                place=place,
+                sheet=typed(name),
+            )
         )
     return rows
 
@@ -106,16 +124,20 @@ def _load(raw: bytes, request: Request) -> Rows:
 def _data_sheet(sheets: dict[str, Rows], request: Request) -> str:
     filled = [name for name, rows in sheets.items() if any(any(map(tidy, row)) for row in rows)]
     if not filled:
-        raise DataError(f"{request.name} is empty.")
+        raise DataError(say("{file} is empty.", file=request.name))
     tables = [name for name in filled if _has_figures(sheets[name])] or filled
     tables = [name for name in tables if not _ABOUT.fullmatch(name.strip())] or tables
     if len(tables) > 1:
         raise DataError(
-            f"{request.name} has data on the sheets {listing(tables)}. "
-            f'Choose one, as in sheet="{tables[0]}".'
+            say(
+                '{file} has data on the sheets {sheets}. Choose one, as in sheet="{first}".',
+                file=request.name,
+                sheets=typed_listing(tables),
+                first=typed(tables[0]),
+            )
         )
     request.notes.extend(
-        say('The sheet "{name}" was taken for notes, and not read.', name=name)
+        say('The sheet "{name}" was taken for notes, and not read.', name=typed(name))
         for name in filled
         if name != tables[0]
     )

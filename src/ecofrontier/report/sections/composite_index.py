@@ -4,7 +4,7 @@ import altair as alt
 import pandas as pd
 
 from ecofrontier.data.errors import listing
-from ecofrontier.data.wording import say
+from ecofrontier.data.wording import ours, say
 from ecofrontier.indices.composite import CompositeIndex
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Map, Section, Table, label_text
@@ -37,7 +37,7 @@ def section(result: CompositeIndex) -> Section:
             when=when,
             mean=last["value"].mean(),
         )
-        + scores.since_the_start(rows, keys, "index"),
+        + scores.since_the_start(rows, keys, ours("index")),
         *scores.leaders_and_laggards(rows, keys),
         say("The greatest obstacles{when} are {names}.", when=when, names=listing(greatest)),
     ]
@@ -51,7 +51,7 @@ def section(result: CompositeIndex) -> Section:
         columns=str.capitalize
     )
     blocks: list[Figure | Map | Table] = [
-        *scores.trend_figure(rows, keys, "index"),
+        *scores.trend_figure(rows, keys, ours("index")),
         *_parts_figure(result, rows, parts),
         scores.ranking_figure(rows, keys, "Index", "1 would be the best value of every indicator."),
         scores.map_of(rows, keys, "The index by region", "Darker is better."),

@@ -4,7 +4,7 @@ import altair as alt
 import pandas as pd
 
 from ecofrontier.data.errors import counted
-from ecofrontier.data.wording import say, spoken
+from ecofrontier.data.wording import ours, say, spoken
 from ecofrontier.indices.coupling import GRADES, Coordination
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Section, Table
@@ -51,7 +51,7 @@ def section(result: Coordination) -> Section:
             mean=last["value"].mean(),
             grade=last["grade_name"].mode()[0],
         )
-        + scores.since_the_start(rows, keys, "coordination")
+        + scores.since_the_start(rows, keys, ours("coordination"))
     ]
     lagging = last.loc[last["lagging"] != "", "lagging"].value_counts()
     if len(lagging):
@@ -87,7 +87,7 @@ def section(result: Coordination) -> Section:
         "Coordination",
         [*findings, *scores.leaders_and_laggards(rows, keys)],
         [
-            *scores.trend_figure(rows, keys, "coordination"),
+            *scores.trend_figure(rows, keys, ours("coordination")),
             Figure(
                 "grades",
                 "Units in each grade",

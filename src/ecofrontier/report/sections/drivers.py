@@ -182,11 +182,6 @@ def _findings(rows: pd.DataFrame) -> list[str]:
         )
         if chosen.any()
     ]
-    first = "No factor is significant at 5% in every regression."
-    if firm:
-        first = say(
-            "At the 5% level, in every regression that estimates it, {links}.", links=both(firm)
-        )
     some, split, none = (
         verdicts.index[chosen]
         for chosen in (high - low == 1, high - low == 2, (low == 0) & (high == 0))
@@ -198,7 +193,13 @@ def _findings(rows: pd.DataFrame) -> list[str]:
         rest += say("They disagree on the direction for {names}. ", names=listing(split))
     if len(none):
         rest += say("None finds a link with {names}. ", names=listing(none, last="or"))
-    return [first, rest + "These are associations, which do not prove cause."]
+    caveat = "These are associations, which do not prove cause."
+    if not firm:  # the first sentence stands alone among the key findings
+        return [say("At the 5% level, the regressions agree on no link. ") + rest, caveat]
+    first = say(
+        "At the 5% level, in every regression that estimates it, {links}.", links=both(firm)
+    )
+    return [first, rest + caveat]
 
 
 def _effects(rows: pd.DataFrame) -> alt.LayerChart:

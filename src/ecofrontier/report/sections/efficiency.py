@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ecofrontier.data.errors import counted, listing
-from ecofrontier.data.wording import say
+from ecofrontier.data.errors import clauses, counted
+from ecofrontier.data.wording import ours, say
 from ecofrontier.dea.efficiency import EXTREME, Efficiency
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Section, Table, label_text
@@ -69,7 +69,7 @@ def section(result: Efficiency) -> Section:
             *_largest_room(result, room),
         ],
         blocks=[
-            *scores.trend_figure(rows, keys, "score", caveat),
+            *scores.trend_figure(rows, keys, ours("score"), caveat),
             scores.ranking_figure(marked, keys, "Score", reading + caveat),
             scores.map_of(
                 rows,
@@ -100,7 +100,7 @@ def _level(result: Efficiency, rows: pd.DataFrame) -> list[str]:
         units=counted(len(last), "unit"),
         word="is" if efficient == 1 else "are",
     )
-    change = scores.since_the_start(rows, keys, "score")
+    change = scores.since_the_start(rows, keys, ours("score"))
     if change and result.settings["frontier"] != "global":
         change += say(" The frontier moves between periods, so this does not measure progress.")
     return [sentence + change]
@@ -319,7 +319,7 @@ def _largest_room(result: Efficiency, room: pd.DataFrame) -> list[str]:
     ]
     when = scores.in_latest(result.panel.keys)
     return [
-        say("If every unit had reached its target{when}, {names}.", when=when, names=listing(moves))
+        say("If every unit had reached its target{when}, {names}.", when=when, names=clauses(moves))
     ]
 
 

@@ -4,9 +4,9 @@ import altair as alt
 import pandas as pd
 
 from ecofrontier.data.errors import listing
-from ecofrontier.data.wording import say
+from ecofrontier.data.wording import keep_as_typed, say
 from ecofrontier.report import charts, scores
-from ecofrontier.report.section import Figure, Section, Table
+from ecofrontier.report.section import Figure, Section, Table, number_text
 from ecofrontier.spatial.geodetector import Geodetector
 
 _HEADINGS = {
@@ -88,6 +88,7 @@ def section(result: Geodetector) -> Section:
         ]
     strata = latest(result.strata)
     cut = strata["factor"].isin(factors.loc[factors["method"] != "given", "factor"])
+    keep_as_typed(strata["stratum"])
     spans = [
         _span(text) if ranged else text for text, ranged in zip(strata["stratum"], cut, strict=True)
     ]
@@ -104,7 +105,7 @@ def section(result: Geodetector) -> Section:
 
 
 def _span(text: str) -> str:
-    low, high = text.split(" to ")
+    low, high = (number_text(float(end)) for end in text.split(" to "))
     return say("{a} to {b}", a=low, b=high)
 
 

@@ -3,19 +3,21 @@
 import altair as alt
 
 from ecofrontier.data.errors import counted, listing
-from ecofrontier.data.wording import say
+from ecofrontier.data.wording import ours, say
 from ecofrontier.planning.needs import TYPES, ImprovementTypes
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Map, Section, Table
 
-_COLOURS = dict(zip(TYPES, ["#cfe8d9", *charts.COLOURS[:6], "#3d3d3d"], strict=True))
+_COLOURS = ["#cfe8d9", *charts.COLOURS[:6], "#3d3d3d"]
 
 
 def section(result: ImprovementTypes) -> Section:
-    keys, moves = result.keys, result.transitions
-    rows = scores.observations(keys, value=result.types["type"])
+    words = {name: str(ours(name)) for name in TYPES}  # "urbanisation" is often a column too
+    colours = dict(zip(words.values(), _COLOURS, strict=True))
+    keys, moves = result.keys, result.transitions.replace({"from": words, "to": words})
+    rows = scores.observations(keys, value=result.types["type"].map(words))
     last, when = scores.latest(rows, keys), scores.in_latest(keys)
-    lagging = last.loc[last["value"] != "balanced", "value"].value_counts()
+    lagging = last.loc[last["value"] != words["balanced"], "value"].value_counts()
     findings = [
         say(
             "Of {units}{when}, {count:,} lag in nothing.",
@@ -31,7 +33,7 @@ def section(result: ImprovementTypes) -> Section:
             lagging2=lagging.iloc[0],
         )
     counts = rows.groupby(["period", "value"]).size().reset_index(name="units")
-    scale = alt.Scale(domain=list(_COLOURS), range=list(_COLOURS.values()))
+    scale = alt.Scale(domain=list(colours), range=_COLOURS)
     chart = (
         charts.base(counts)
         .mark_bar()
@@ -48,7 +50,7 @@ def section(result: ImprovementTypes) -> Section:
     )
     blocks: list[Figure | Map | Table] = [
         Figure("types", "Units of each type", chart, reading),
-        scores.map_of(rows, keys, "Types by region", reading, colours=_COLOURS),
+        scores.map_of(rows, keys, "Types by region", reading, colours=colours),
         Table(
             say("The units of each type{when}", when=when),
             members.rename_axis("Type").reset_index(),

@@ -6,7 +6,7 @@ import altair as alt
 import pandas as pd
 
 from ecofrontier.data.errors import counted, listing
-from ecofrontier.data.wording import say
+from ecofrontier.data.wording import ours, say
 from ecofrontier.neural.frontier import NeuralFrontier
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Section, Table
@@ -41,7 +41,7 @@ def section(result: NeuralFrontier) -> Section:
                 when=when,
                 mean=last["value"].mean(),
             )
-            + scores.since_the_start(rows, keys, "score"),
+            + scores.since_the_start(rows, keys, ours("score")),
             *_ties(tied, when),
             *scores.leaders_and_laggards(rows, keys),
             *_shape(result),

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ecofrontier.data.errors import counted, listing
+from ecofrontier.data.errors import clauses, counted
 from ecofrontier.data.wording import say
 from ecofrontier.preparation.prepared import Prepared
 from ecofrontier.report import charts
@@ -39,7 +39,7 @@ def mending(log: pd.DataFrame) -> str:
         if n.any()
     ]
     return (
-        say("In preparing it: {changes}.", changes=listing(parts))
+        say("In preparing it: {changes}.", changes=clauses(parts))
         if parts
         else "No cell was filled or dropped."
     )

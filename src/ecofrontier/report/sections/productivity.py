@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ecofrontier.data.errors import counted
-from ecofrontier.data.wording import say
+from ecofrontier.data.wording import ours, say
 from ecofrontier.dea.productivity import Productivity
 from ecofrontier.report import charts, scores
 from ecofrontier.report.section import Figure, Map, Section, Table, label_text
@@ -43,7 +43,7 @@ def section(result: Productivity) -> Section:
     keys = result.panel.keys
     changes, scale = _changes(result), _Scale(result.luenberger is not None)
     times = "plus" if scale.additive else "times"
-    rates, per = _rates(changes, scale), "year" if keys.yearly else "period"
+    rates, per = _rates(changes, scale), ours("year" if keys.yearly else "period")
     sources = rates[_parts(result)].rename(_PARTS).rename_axis("label")
     reading = say(
         "Productivity is efficiency change (catching up with the frontier) {times} technical "
@@ -80,17 +80,7 @@ def section(result: Productivity) -> Section:
                 ),
                 reading,
             ),
-            Map(
-                "map",
-                say("Mean change in productivity per {per}, by region", per=per),
-                _rates_by(changes.dropna(subset="tfp"), "label", scale)
-                .reset_index(name="value")
-                .assign(period=""),
-                [""],
-                "Blue is growth and brown is decline.",
-                number=scale.number,
-                centre=0.0,
-            ),
+            _map(_rates_by(changes.dropna(subset="tfp"), "label", scale), per, scale.number),
             _means_table("Change in each period", periods, "label", "Period", scale),
             *(
                 _means_table(
@@ -235,6 +225,20 @@ def _cumulative_figure(result: Productivity, by_period: pd.DataFrame, scale: _Sc
         if scale.additive
         else "Each period's geometric mean change, chained from the first period. Above 1 is "
         "growth.",
+    )
+
+
+def _map(rates: pd.Series, per: str, number: str) -> Map:
+    """Where every unit grows, classes on both sides of 0 would give most of them one colour."""
+    growing = bool((rates > 0).all())
+    return Map(
+        "map",
+        say("Mean change in productivity per {per}, by region", per=per),
+        rates.reset_index(name="value").assign(period=""),
+        [""],
+        "Every unit grew. Darker is faster." if growing else "Blue is growth and brown is decline.",
+        number=number,
+        centre=None if growing else 0.0,
     )
 
 

@@ -4,7 +4,7 @@ import altair as alt
 import pandas as pd
 
 from ecofrontier.data.errors import counted
-from ecofrontier.data.wording import say, spoken
+from ecofrontier.data.wording import keep_as_typed, say, spoken
 from ecofrontier.neural.rating import NAMES, Rating
 from ecofrontier.report import charts
 from ecofrontier.report.learning import learning_curve, predicted_against_actual
@@ -58,6 +58,7 @@ def _labels(table: pd.DataFrame, first_result: str) -> list[str]:
     """Each row's keys, which are the columns before `first_result`, made distinct."""
     keys = table.iloc[:, : table.columns.get_loc(first_result)]
     names = [", ".join(map(label_text, row)) for row in keys.to_numpy(dtype=object)]
+    keep_as_typed([*keys.columns, *names])
     if keys.shape[1] and keys.dtypes.iloc[0].kind in "iuf":  # a bare number does not read as a name
         names = [f"{spoken(keys.columns[0])} {name}" for name in names]
     if all(names) and len(set(names)) == len(names):

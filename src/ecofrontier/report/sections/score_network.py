@@ -1,7 +1,7 @@
 """The section on `score_network`."""
 
 from ecofrontier.data.errors import counted
-from ecofrontier.data.wording import say
+from ecofrontier.data.wording import ours, say
 from ecofrontier.neural.score_network import ACCEPTABLE, ScoreNetwork
 from ecofrontier.report import scores
 from ecofrontier.report.learning import learning_curve, predicted_against_actual
@@ -69,7 +69,7 @@ def section(result: ScoreNetwork) -> Section:
             Figure(
                 "predictions",
                 "Predicted against exact DEA scores",
-                predicted_against_actual(dots, "score"),
+                predicted_against_actual(dots, ours("score")),
                 "On the diagonal the network is exact.",
             ),
             Table(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ecofrontier.data.errors import listing
-from ecofrontier.data.wording import say, spoken
+from ecofrontier.data.wording import ours, say, spoken
 from ecofrontier.inference.significance import STARS, stars
 from ecofrontier.report import charts, scores
 from ecofrontier.report.regressions import p_text
@@ -41,7 +41,7 @@ def section(result: StochasticFrontier) -> Section:
         blocks.append(scores.ranking_figure(rows, keys, "Score", _READING))
         blocks.append(scores.map_of(rows, keys, "Scores by region", "Darker is more efficient."))
         if result.settings["inefficiency"] != "constant":
-            blocks += scores.trend_figure(rows, keys, "score")
+            blocks += scores.trend_figure(rows, keys, ours("score"))
     spread = _histogram(score.to_numpy(), "Score")
     blocks.append(Figure("scores", "Scores of all rows", spread, _READING))
     return Section("Stochastic frontier", findings, blocks)
