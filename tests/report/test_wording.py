@@ -12,7 +12,7 @@ from studies import ROLES, cities, write_study
 import ecofrontier as ef
 from ecofrontier.data.errors import Problems, counted, listing, told_in
 from ecofrontier.data.wording import catalogue, in_both, say, speaking, spoken
-from ecofrontier.report.sections import drivers
+from ecofrontier.report.sections import drivers, productivity
 
 SOURCE = Path(ef.__file__).parent
 
@@ -98,6 +98,11 @@ def test_a_problem_keeps_its_translation_behind_a_prefix(tmp_path):
     told = in_both(problems.found[0])
     assert told["en"].startswith("[data] a.xlsx is damaged")
     assert told["zh"].startswith("[data] a.xlsx 已损坏")
+
+
+def test_a_map_of_growth_everywhere_does_not_spend_its_classes_on_decline():
+    maps = [productivity._map(pd.Series([low, 0.1]), "year", "+.1%") for low in (0.01, -0.01)]
+    assert [each.centre for each in maps] == [None, 0]
 
 
 def test_the_first_finding_on_drivers_names_links_that_only_some_regressions_find():
