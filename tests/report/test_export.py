@@ -9,7 +9,8 @@ from studies import ROLES, cities
 
 import ecofrontier as ef
 from ecofrontier.report import workbook
-from ecofrontier.report.page import svg
+from ecofrontier.report.page import laid_out, svg
+from ecofrontier.report.section import Table
 from ecofrontier.report.sections import section_for
 from ecofrontier.report.spreadsheets import table_workbook_bytes
 
@@ -71,6 +72,11 @@ def test_names_stay_text_in_a_page_and_a_figure(hostile, tmp_path):
     for text in ((tmp_path / "x.html").read_text("utf-8"), drawn):
         assert "<script>alert" not in text
         assert "&lt;script&gt;alert" in text
+
+
+def test_a_small_p_value_is_not_printed_as_zero():
+    table = Table("", pd.DataFrame({"p-value": [0.0004, 0.02, None]}), formats={"p-value": ".3f"})
+    assert [text for ((text, _),) in laid_out(table)["rows"]] == ["< 0.001", "0.020", "–"]
 
 
 def shapes():

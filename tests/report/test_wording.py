@@ -108,3 +108,11 @@ def test_a_map_of_growth_everywhere_does_not_spend_its_classes_on_decline():
 def test_the_first_finding_on_drivers_names_links_that_only_some_regressions_find():
     rows = pd.DataFrame({"term": "research", "estimate": 1.0, "p_value": [0.001, 0.001, 0.7]})
     assert "Only some regressions find a link with research." in drivers._findings(rows)[0]
+
+
+def test_a_chinese_study_tells_of_negative_cells_in_chinese(tmp_path):
+    frame = cities()
+    frame.loc[0, "so2"] = -3
+    study = write_study(tmp_path, '[efficiency]\n[report]\nlanguage = "zh"', frame)
+    with pytest.raises(ef.DataError, match=r"^\[efficiency\] so2 列有负值：City 01（2020）"):
+        ef.run_study(study, out=tmp_path)

@@ -9,6 +9,7 @@ from pathlib import Path
 import chardet
 
 from ecofrontier.data.errors import DataError, suggestion
+from ecofrontier.data.wording import say
 
 MOST_BYTES = 500 * 10**6
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
@@ -51,8 +52,12 @@ def as_utf8(raw: bytes, name: str, encoding: str | None = None) -> bytes:
             raw = raw.decode(encoding).encode()
     except (UnicodeError, LookupError):
         raise DataError(
-            f"{name} is not text in the encoding {encoding}. Save it as UTF-8, or name its "
-            'encoding, as in encoding="gbk".'
+            say(
+                "{name} is not text in the encoding {encoding}. Save it as UTF-8, or name its "
+                'encoding, as in encoding="gbk".',
+                name=name,
+                encoding=encoding,
+            )
         ) from None
     return raw.removeprefix(codecs.BOM_UTF8)
 

@@ -10,7 +10,7 @@ import numpy as np
 from ecofrontier.data.columns import cells
 from ecofrontier.data.errors import DataWarning, Problems, counted, listing, require_choice
 from ecofrontier.data.panel import Panel, require_panel
-from ecofrontier.data.wording import say
+from ecofrontier.data.wording import say, typed
 from ecofrontier.lp.problem import Flags, Floats
 
 # Every method takes a `Measure` and a `Frontier`; `efficiency` and `productivity` take any.
@@ -207,25 +207,36 @@ def require_admissible(panel: Panel, model: Model) -> None:
     unmeasured = ~model.oriented | (model.measure in TRANSLATABLE)
     shiftable = unmeasured & (inputs | (model.disposability == "strong"))
     refused = negative & ~(shiftable & (model.rts == "vrs"))
-    fix = "Correct those cells, or add a constant to the column if that has a meaning."
+    fix = say("Correct those cells, or add a constant to the column if that has a meaning.")
     if not (negative & outputs).any() or not (negative & ~outputs).any():
         side = "input" if (negative & outputs).any() else "output"
-        fix = (
-            f'Correct those cells, or use model="radial" with rts="vrs" and '
-            f'orientation="{side}", which allows them.'
+        fix = say(
+            'Correct those cells, or use model="radial" with rts="vrs" and '
+            'orientation="{side}", which allows them.',
+            side=typed(side),
         )
     fix += ' In efficiency and productivity, model="rdm" with rts="vrs" takes any negative value.'
     if model.measure in TRANSLATABLE:
-        fix = 'Correct those cells, or set rts="vrs", under which this model allows them.'
+        fix = say('Correct those cells, or set rts="vrs", under which this model allows them.')
     problems = Problems()
     for i in np.flatnonzero(refused):
         where = cells(values[:, i] < 0, panel.keys.describe, values[:, i].item)
-        problems.add(f"{panel.variables[i]} is negative {where}. {fix}")
+        problems.add(
+            say(
+                "{name} is negative {where}. {fix}",
+                name=typed(panel.variables[i]),
+                where=where,
+                fix=fix,
+            )
+        )
     idle = np.asarray(~values[:, inputs].any(axis=1))
     if model.rts in ("crs", "ndrs") and (idle & values[:, outputs].any(axis=1)).any():
         problems.add(
-            f"Every input is zero {cells(idle, panel.keys.describe)}. Scaled up, such a row makes "
-            'any output free. Correct those cells, or use rts="vrs".'
+            say(
+                "Every input is zero {where}. Scaled up, such a row makes any output free. "
+                'Correct those cells, or use rts="vrs".',
+                where=cells(idle, panel.keys.describe),
+            )
         )
     problems.raise_any()
 

@@ -14,7 +14,7 @@ from ecofrontier.data.ahp import Comparison
 from ecofrontier.data.columns import Names, as_names, cells, find_column, numbers
 from ecofrontier.data.errors import DataError, Problems, counted, listing, require_choice
 from ecofrontier.data.panel import Panel
-from ecofrontier.data.wording import Text, say
+from ecofrontier.data.wording import Text, say, typed
 from ecofrontier.dea.combinations import require_meaning
 from ecofrontier.dea.model import SLACK_SUMS, TRANSLATABLE, Model, require_admissible
 from ecofrontier.dea.restrictions import Restriction, position_of, price_bounds
@@ -161,8 +161,12 @@ def _epsilon(panel: Panel, model: Model, given: float | None) -> tuple[float, ..
     zero = (panel.values == 0) & model.oriented
     for i in np.flatnonzero(zero.any(axis=0)):
         problems.add(
-            f"{panel.variables[i]} is zero {cells(zero[:, i], panel.keys.describe)}. EBM compares "
-            'the logarithms of what it measures. Use model="sbm", which allows zeros.'
+            say(
+                "{name} is zero {where}. EBM compares the logarithms of what it measures. "
+                'Use model="sbm", which allows zeros.',
+                name=typed(panel.variables[i]),
+                where=cells(zero[:, i], panel.keys.describe),
+            )
         )
     problems.raise_any()
     return () if given is None else (given, given)

@@ -11,7 +11,7 @@ import pandas as pd
 from ecofrontier.data.columns import find_column, matching, require_table
 from ecofrontier.data.errors import DataError, Problems, counted, listing
 from ecofrontier.data.keys import Keys
-from ecofrontier.data.wording import say
+from ecofrontier.data.wording import say, typed
 from ecofrontier.preparation.names import likely_matches
 from ecofrontier.preparation.prepared import Prepared, entries, one_log
 
@@ -163,10 +163,14 @@ def require_settled(theirs: list[str], ours: list[str], names: Mapping[str, str 
             for name, match in likely.items()
         ]
         raise DataError(
-            f"{counted(len(likely), 'name')} fail{'s' * (len(likely) == 1)} to match, and nothing "
-            "is joined by guess. Check each likely match below, then put the lines under "
-            "[data.names] in the study (in Python, pass them as names). If two are different "
-            "places, map one to itself.\n" + "\n".join(lines)
+            say(
+                "{names} {fail} to match, and nothing is joined by guess. Check each likely match "
+                "below, then put the lines under [data.names] in the study (in Python, pass them "
+                "as names). If two are different places, map one to itself.",
+                names=counted(len(likely), "name"),
+                fail="fails" if len(likely) == 1 else "fail",
+            )
+            + typed("\n" + "\n".join(lines))
         )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ecofrontier.data.columns import find_column
-from ecofrontier.data.errors import DataError, counted, listing
+from ecofrontier.data.errors import DataError, counted, listing, typed_listing
 from ecofrontier.data.wording import say
 from ecofrontier.lp.problem import Floats
 from ecofrontier.preparation.joining import as_text, require_settled
@@ -34,8 +34,12 @@ class Boundaries:
         require_settled(names[found < 0].tolist(), self.shapes.index.difference(names).tolist(), {})
         if (found < 0).all():
             raise DataError(
-                f"No unit has a shape: the data have {listing(names, 3)}, and the boundaries "
-                f"{listing(self.shapes.index, 3)}. Use the same names or codes in both."
+                say(
+                    "No unit has a shape: the data have {units}, and the boundaries {shapes}. Use "
+                    "the same names or codes in both.",
+                    units=typed_listing(names, 3),
+                    shapes=typed_listing(self.shapes.index, 3),
+                )
             )
         return found
 

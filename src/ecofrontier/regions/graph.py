@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from ecofrontier.data.columns import matching, numbers
-from ecofrontier.data.errors import DataError, counted, listing
+from ecofrontier.data.errors import DataError, counted, listing, typed_listing
 from ecofrontier.data.extras import require_extra
 from ecofrontier.data.reading import read_table
 from ecofrontier.data.wording import say
@@ -230,10 +230,17 @@ def _require_all(names: list[str], given: pd.Index, islands: bool = False) -> tu
     absent, unused = [name for name in names if name not in given], given.difference(names).tolist()
     require_settled(absent, unused, {})
     if absent and (not islands or len(absent) == len(names)):
-        others = f" Only the regions have {listing(unused)}." if unused else ""
+        others = (
+            say(" Only the regions have {names}.", names=typed_listing(unused)) if unused else ""
+        )
         raise DataError(
-            f"The regions lack {counted(len(absent), 'unit')}: {listing(absent, 12)}.{others} Add "
-            "them, map their names, or filter those units out."
+            say(
+                "The regions lack {count}: {names}.{others} Add them, map their names, or filter "
+                "those units out.",
+                count=counted(len(absent), "unit"),
+                names=typed_listing(absent, 12),
+                others=others,
+            )
         )
     note = say(
         "Left out, for want of data: {regions} ({names}).",

@@ -177,6 +177,11 @@ def laid_out(table: Table, most: int = MOST_ROWS) -> dict[str, Any]:
         numeric = column.dtype.kind in "fiu"
         headings.append((heading, numeric))
         columns.append([_cell(value, numeric, table.formats.get(heading)) for value in column])
+        if numeric and heading == "p-value":
+            columns[-1] = [
+                ("< 0.001" if small else text, key)
+                for (text, key), small in zip(columns[-1], column < 0.001, strict=True)
+            ]
     return {"headings": headings, "rows": list(zip(*columns, strict=True)), "all": len(table.frame)}
 
 

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ecofrontier.data.errors import DataError, DataWarning, Problems
+from ecofrontier.data.errors import DataError, DataWarning, Problems, prefixed, told_in
 from ecofrontier.data.result import Result
 from ecofrontier.lp.progress import watcher
 from ecofrontier.study.cache import Cache
@@ -25,7 +25,8 @@ def check_study(path: str | PathLike[str]) -> Study:
     with problems.collect():
         study = plan.data and Study(plan, plan.data, folder)
     if study is None:
-        raise DataError(*problems.found)
+        with told_in(plan.report.language):
+            raise DataError(*problems.found)
     for problem in unknown_names(study):
         problems.add(problem)
     sections: dict[str, list[str]] = {}  # a problem that several steps meet is told once
@@ -36,8 +37,9 @@ def check_study(path: str | PathLike[str]) -> Study:
         for problem in found.found:
             sections.setdefault(problem, []).append(f"[{task.name}]")
     for problem, names in sections.items():
-        problems.add(f"{' '.join(names)} {problem}")
-    problems.raise_any()
+        problems.add(prefixed(f"{' '.join(names)} ", problem))
+    with told_in(plan.report.language):
+        problems.raise_any()
     return study
 
 
@@ -67,7 +69,8 @@ def run_study(
             quiet = warnings.catch_warnings(action="ignore", category=DataWarning)
             with problems.collect(f"[{task.name}] "), quiet:
                 results[task.name] = study.run(task, results, cache, executor)
-            problems.raise_any()
+            with told_in(study.plan.report.language):
+                problems.raise_any()
             writer.add(task.name, results[task.name])
         watcher().begin("Writing the report")
         results = {name: results[name] for name in study.plan.steps} | {"data": study.summary()}
