@@ -3,7 +3,7 @@
 import io
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -101,13 +101,19 @@ def run(
     out: Annotated[
         Path | None, typer.Option(help="The results folder. By default STUDY-results.")
     ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="A Dask scheduler whose workers share long steps."),
+    ] = None,
 ) -> None:
     """Run a study, and write its report, workbook, tables and figures."""
     out = out or study.with_name(f"{study.stem}-results")
     with _progress_bars():
+        from ecofrontier.data.executors import dask_executor
         from ecofrontier.study.runner import run_study
 
-        results = run_study(study, out=out)
+        with nullcontext() if scheduler is None else dask_executor(scheduler) as executor:
+            results = run_study(study, out=out, executor=executor)
     for name, result in results.items():
         print(f"{name}: {result.name}", *(f"  Note: {note}" for note in result.notes), sep="\n")
     print(f"Open {out / 'report.html'}")
