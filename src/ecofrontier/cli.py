@@ -105,6 +105,9 @@ def run(
         str | None,
         typer.Option(metavar="ADDRESS", help="A Dask scheduler whose workers share long steps."),
     ] = None,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Reuse nothing from earlier runs.")
+    ] = False,
 ) -> None:
     """Run a study, and write its report, workbook, tables and figures."""
     out = out or study.with_name(f"{study.stem}-results")
@@ -113,7 +116,7 @@ def run(
         from ecofrontier.study.runner import run_study
 
         with nullcontext() if scheduler is None else dask_executor(scheduler) as executor:
-            results = run_study(study, out=out, executor=executor)
+            results = run_study(study, out=out, fresh=fresh, executor=executor)
     for name, result in results.items():
         print(f"{name}: {result.name}", *(f"  Note: {note}" for note in result.notes), sep="\n")
     print(f"Open {out / 'report.html'}")

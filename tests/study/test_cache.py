@@ -68,7 +68,7 @@ def test_another_process_reuses_and_fresh_does_not(tmp_path):
     ef.run_study(study, out=tmp_path / "out")
     assert command("run", study, "--out", tmp_path / "out").returncode == 0
     assert sorted(json.loads(record.read_bytes())["reused"]) == all_but()
-    ef.run_study(study, out=tmp_path / "out", fresh=True)
+    assert command("run", study, "--out", tmp_path / "out", "--fresh").returncode == 0
     assert json.loads(record.read_bytes())["reused"] == []
 
 

@@ -83,6 +83,7 @@ def _work(study: Path, out: Path, sender: Any) -> None:
     Thread(target=_end_with_the_app, daemon=True).start()
     os.chdir(study.parent)
     tempfile.tempdir = str(out.parent)  # so that a cancelled run leaves nothing elsewhere
+    os.environ["ECOFRONTIER_CACHE"] = str(out.parent / "cache")  # it goes when the app ends
     from ecofrontier.study.runner import run_study
 
     try:

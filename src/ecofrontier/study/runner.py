@@ -3,9 +3,9 @@
 import warnings
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from ecofrontier.data.errors import DataError, DataWarning, Problems, prefixed, told_in
+from ecofrontier.data.executors import AnyExecutor
 from ecofrontier.data.result import Result
 from ecofrontier.lp.progress import watcher
 from ecofrontier.study.cache import Cache
@@ -48,7 +48,7 @@ def run_study(
     *,
     out: str | PathLike[str],
     fresh: bool = False,
-    executor: Any = None,
+    executor: AnyExecutor | None = None,
 ) -> dict[str, Result]:
     """Run a study file, and write its report, workbook, tables, figures and record into `out`.
 
