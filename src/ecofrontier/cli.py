@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that --help is quick."""
 
+import gc
 import io
 import sys
 from collections.abc import Iterator
@@ -174,8 +175,11 @@ def _progress_bars() -> Iterator[None]:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names that the console cannot show
+    gc.set_threshold(50_000)  # libraries and tables are millions of objects that stay
     try:
         app(prog_name="ecofrontier")
     except DataError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # or Python spends a second on looking for garbage as it ends

@@ -11,7 +11,7 @@ from ecofrontier.inference.drivers.spatial_panel import spatial_regression
 from ecofrontier.inference.drivers.truncated import maximise
 from ecofrontier.regions.graph import locate
 from ecofrontier.regions.weights import Weights
-from ecofrontier.report.page import svg
+from ecofrontier.report.pictures import svg
 from ecofrontier.report.sections import section_for
 from ecofrontier.simulation.province import simulate_province
 

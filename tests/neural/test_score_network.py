@@ -6,7 +6,7 @@ from studies import ROLES, cities, write_study
 
 import ecofrontier as ef
 from ecofrontier.neural import score_network
-from ecofrontier.report.page import svg
+from ecofrontier.report.pictures import svg
 from ecofrontier.report.sections import screening
 from ecofrontier.report.sections.score_network import section
 

@@ -6,7 +6,7 @@ from studies import cities
 import ecofrontier as ef
 from ecofrontier.data.keys import Keys
 from ecofrontier.preparation.summary import suspects
-from ecofrontier.report.page import svg
+from ecofrontier.report.pictures import svg
 
 NAN = np.nan
 KEYS = {"unit": "city", "period": "year"}

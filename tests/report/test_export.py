@@ -9,7 +9,8 @@ from studies import ROLES, cities
 
 import ecofrontier as ef
 from ecofrontier.report import workbook
-from ecofrontier.report.page import laid_out, svg
+from ecofrontier.report.page import laid_out
+from ecofrontier.report.pictures import svg
 from ecofrontier.report.section import Table
 from ecofrontier.report.sections import section_for
 from ecofrontier.report.spreadsheets import table_workbook_bytes

@@ -8,7 +8,7 @@ from studies import DATA, cities, squares, write_study
 import ecofrontier as ef
 from ecofrontier.regions.graph import locate
 from ecofrontier.regions.weights import Weights
-from ecofrontier.report.page import svg
+from ecofrontier.report.pictures import svg
 from ecofrontier.report.sections import section_for
 from ecofrontier.spatial.centrography import ellipse, offsets, outline
 

@@ -6,7 +6,7 @@ import shapely
 from studies import DATA, ROLES, cities, squares, write_study
 
 import ecofrontier as ef
-from ecofrontier.report.page import svg
+from ecofrontier.report.pictures import svg
 
 OPTIONS = {"factors": ["gdp", "urbanisation"], "neighbours": 3}
 

@@ -88,7 +88,7 @@ def test_only_changed_figures_are_drawn_again(tmp_path, monkeypatch):
     ef.run_study(write_study(tmp_path, report), out=tmp_path / "out")
     study, drawn, draw = write_study(tmp_path, report + 'names.so2 = "Sulphur"'), [], pictures.svg
     with monkeypatch.context() as patch:
-        patch.setattr(pictures, "svg", lambda chart: drawn.append(chart) or draw(chart))
+        patch.setattr(pictures, "svg", lambda *given: drawn.append(given) or draw(*given))
         ef.run_study(study, out=tmp_path / "out")
     assert len(drawn) == 1
     assert reused(study) == ["efficiency"]

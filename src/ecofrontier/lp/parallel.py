@@ -14,6 +14,7 @@ from typing import TypeVar
 
 from numba import config
 
+from ecofrontier.lp.blas import one_blas_thread
 from ecofrontier.lp.progress import watcher
 
 Piece = TypeVar("Piece")
@@ -49,7 +50,8 @@ def spread(work: Callable[[Piece], Outcome], pieces: Sequence[Piece]) -> list[Ou
     each = _threads(count, os.getpid()).map if min(count, len(pieces)) > 1 else map
     outcomes = []
     # If this loop is interrupted, the executor cancels the pieces that have not started.
-    for outcome in each(marked, pieces):
-        outcomes.append(outcome)
-        progress.advance(1)
+    with one_blas_thread():
+        for outcome in each(marked, pieces):
+            outcomes.append(outcome)
+            progress.advance(1)
     return outcomes

@@ -14,9 +14,8 @@ from ecofrontier.data.result import Result
 from ecofrontier.data.wording import Language, speaking
 from ecofrontier.neural.trained import Trained
 from ecofrontier.regions.boundaries import Boundaries, RegionSource, read_boundaries
-from ecofrontier.report.converter import converted
 from ecofrontier.report.page import Chapter, page, specification
-from ecofrontier.report.pictures import Painter, font_advice, lacks_font, svg
+from ecofrontier.report.pictures import Painter, converted, font_advice, lacks_font, picture, svg
 from ecofrontier.report.section import Figure
 from ecofrontier.report.sections import section_for
 from ecofrontier.report.spreadsheets import csv_bytes, workbook_bytes
@@ -70,8 +69,8 @@ def save(
             ".docx": lambda: _document(_chapter(result, regions)),
         }
     if formats or hasattr(result, "history_"):
-        picture = partial(_picture, result, figure, regions)
-        formats |= {f".{kind}": partial(picture, kind) for kind in ("svg", "pdf", "png")}
+        draw = partial(_picture, result, figure, regions)
+        formats |= {f".{kind}": partial(draw, kind) for kind in ("svg", "pdf", "png")}
     if model is not None:
         formats |= dict.fromkeys([".efmodel", ".json"], lambda: saved_bytes(model))
     require_choice("The file's ending", path.suffix.lower(), formats)
@@ -142,11 +141,14 @@ def _picture(result: Any, name: str | None, regions: RegionSource, kind: str) ->
 
 
 def _document(chapter: Chapter) -> bytes:
-    with closing(Painter(["png"])) as painter:
-        painter.draw(chapter.files)
+    with closing(Painter()) as painter:
+        drawn = {
+            name: painter.start(partial(picture, chart, ["png"]))
+            for name, chart in chapter.files.items()
+        }
         from ecofrontier.report.word import word_bytes  # brings in python-docx
 
-        pictures = painter.finished()
+        pictures = {name: each.result() for name, each in drawn.items()}
     if any("png" not in made for made in pictures.values()):
         raise DataError(font_advice())
     return word_bytes([chapter], pictures, title=chapter.result.name)

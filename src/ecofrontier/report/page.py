@@ -4,12 +4,10 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import altair as alt
 import pandas as pd
-import vl_convert
 from altair.utils.schemapi import debug_mode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -21,8 +19,7 @@ from ecofrontier.regions.boundaries import Boundaries
 from ecofrontier.report.briefs import briefs_for
 from ecofrontier.report.charts import styled, worded
 from ecofrontier.report.methods import methods_of, pieces
-from ecofrontier.report.pictures import VEGA_LITE
-from ecofrontier.report.pictures import svg as svg
+from ecofrontier.report.pictures import chart_library
 from ecofrontier.report.section import Figure, Section, Table, number_text
 from ecofrontier.report.sections import section_for
 
@@ -103,11 +100,6 @@ def specification(figure: Figure) -> dict[str, Any]:
     # Styling the chart itself would copy all of its data.
     style = styled(alt.Chart({"values": []}).mark_point()).to_dict(validate=False)["config"]
     return worded(drawn | {"config": style})
-
-
-@cache
-def chart_library() -> str:
-    return vl_convert.javascript_bundle(vl_version=VEGA_LITE)  # type: ignore[call-arg]
 
 
 def page(

@@ -2,20 +2,17 @@
 
 import json
 import os
-import pickle
 import re
-import subprocess
-import sys
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache, partial
-from typing import Any
+from functools import cache
+from threading import Lock, get_ident
+from typing import Any, TypeVar
 
 import altair as alt
-import vl_convert
 
 from ecofrontier.data.wording import say
-from ecofrontier.report import converter
+from ecofrontier.report.converter import Converter, here
 
 VEGA_LITE = ".".join(alt.SCHEMA_VERSION.split(".")[:2])
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -26,28 +23,42 @@ _CHINESE_FONTS = (
     "Microsoft YaHei, PingFang SC, Hiragino Sans GB, Noto Sans CJK SC, Source Han Sans SC, "
     "WenQuanYi Micro Hei, SimHei, sans-serif"
 )
-_BATCH = 6  # figures for one process
+_DPI = 300
+_SCALE = 72 / 96  # The converter takes an SVG pixel for 1/72 inch, and browsers take it for 1/96.
+_MOST_CONVERTERS = 4
+_BUNDLE: list[str] = []
 
-Pictures = dict[str, dict[str, bytes]]  # by figure, then by format
+Picture = dict[str, bytes]  # by format
+Call = Callable[..., Any]  # `here`, or a `Converter`
+Made = TypeVar("Made")
 
 
-def svg(specification: dict[str, Any]) -> str:
+def chart_library(call: Call = here) -> str:
+    """The script that draws charts in a browser. Bundling it takes seconds, so it is kept."""
+    if not _BUNDLE:
+        _BUNDLE.append(call("javascript_bundle", vl_version=VEGA_LITE))
+    return _BUNDLE[0]
+
+
+def svg(specification: dict[str, Any], call: Call = here) -> str:
     # A character that XML forbids, such as Word's line break, would abort the whole process.
     text = json.dumps(specification, ensure_ascii=False)
     text = NOT_XML.sub(" ", _ESCAPE.sub(lambda found: " " if found[1] else found[0], text))
     clean = json.loads(text)
     if _CHINESE.search(text):
         clean["config"] = clean.get("config", {}) | {"font": _CHINESE_FONTS}
-    return vl_convert.vegalite_to_svg(clean, vl_version=VEGA_LITE, allowed_base_urls=[])
+    return call("vegalite_to_svg", clean, vl_version=VEGA_LITE, allowed_base_urls=[])
+
+
+def converted(drawing: str, kind: str, call: Call = here) -> bytes:
+    if kind == "png":
+        return call("svg_to_png", drawing, scale=_SCALE, ppi=_DPI)
+    return call("svg_to_pdf", drawing) if kind == "pdf" else drawing.encode()
 
 
 def lacks_font(drawing: str) -> bool:
     """Whether a PNG or PDF of this SVG would show boxes in place of Chinese."""
-    return bool(_CHINESE.search(drawing)) and not has_chinese_font()
-
-
-def has_chinese_font() -> bool:
-    return draws("效", "率")
+    return bool(_CHINESE.search(drawing)) and not draws("效", "率")
 
 
 @cache
@@ -57,7 +68,7 @@ def draws(first: str, second: str) -> bool:
         '<svg xmlns="http://www.w3.org/2000/svg" width="20" height="20">'
         f'<text y="15" font-family="{_CHINESE_FONTS}">{{}}</text></svg>'
     )
-    return vl_convert.svg_to_png(form.format(first)) != vl_convert.svg_to_png(form.format(second))
+    return here("svg_to_png", form.format(first)) != here("svg_to_png", form.format(second))
 
 
 def font_advice() -> str:
@@ -69,52 +80,33 @@ def font_advice() -> str:
 
 
 class Painter:
-    """Draws figures beside the caller's own work. One that `lacks_font` gets its SVG alone."""
+    """Draws in other processes, beside the caller's own work."""
 
-    def __init__(self, formats: Collection[str]) -> None:
-        self._formats = formats
-        self._drawing = ThreadPoolExecutor(1)  # the chart engine has one thread, outside Python
-        self._converting = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
-        self._batches: list[Future[Pictures]] = []
+    def __init__(self) -> None:
+        self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_CONVERTERS))
+        self._converters: dict[int, Converter] = {}  # by thread
+        self._lock, self._closed = Lock(), False
 
-    def beside(self, work: Callable[[], str]) -> Future[str]:
-        """Give the chart engine another job."""
-        return self._drawing.submit(work)
-
-    def draw(self, specifications: Mapping[str, dict[str, Any]]) -> None:
-        drawn = [(name, self.beside(partial(svg, each))) for name, each in specifications.items()]
-        self._batches += [
-            self._converting.submit(_convert, dict(drawn[start : start + _BATCH]), self._formats)
-            for start in range(0, len(drawn), _BATCH)
-        ]
-
-    def finished(self) -> Pictures:
-        return {name: made for batch in self._batches for name, made in batch.result().items()}
+    def start(self, work: Callable[[Call], Made]) -> Future[Made]:
+        return self._threads.submit(work, self._call)
 
     def close(self) -> None:
-        self._drawing.shutdown(wait=False, cancel_futures=True)
-        self._converting.shutdown(wait=False, cancel_futures=True)
+        """Stop at once, whatever is being drawn."""
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        with self._lock:
+            self._closed = True
+        for converter in self._converters.values():
+            converter.close()
+
+    def _call(self, *arguments: Any, **keywords: Any) -> Any:
+        with self._lock:
+            if get_ident() not in self._converters and not self._closed:
+                self._converters[get_ident()] = Converter()
+        return self._converters[get_ident()](*arguments, **keywords)
 
 
-def _convert(drawn: Mapping[str, Future[str]], formats: Collection[str]) -> Pictures:
-    into: Pictures = {}
-    jobs: dict[tuple[str, str], tuple[str, str]] = {}
-    for name, future in drawn.items():
-        text = future.result()
-        into[name] = {"svg": text.encode()}
-        if (kinds := sorted(set(formats) - {"svg"})) and not lacks_font(text):
-            jobs |= {(name, kind): (text, kind) for kind in kinds}
-    if jobs:
-        # Converting holds Python's lock, so it needs a process. One from `multiprocessing` would
-        # run the user's script again on Windows.
-        done = subprocess.run(
-            [sys.executable, "-P", converter.__file__],
-            input=pickle.dumps(list(jobs.values())),
-            capture_output=True,
-            check=False,
-        )
-        if done.returncode:
-            raise RuntimeError(f"Cannot convert figures: {done.stderr.decode(errors='replace')}")
-        for (name, kind), content in zip(jobs, pickle.loads(done.stdout), strict=True):
-            into[name][kind] = content
-    return into
+def picture(specification: dict[str, Any], formats: Collection[str], call: Call) -> Picture:
+    """A figure that `lacks_font` gets its SVG alone."""
+    drawing = svg(specification, call)
+    kinds = ["svg", *([] if lacks_font(drawing) else formats)]
+    return {kind: converted(drawing, kind, call) for kind in kinds}

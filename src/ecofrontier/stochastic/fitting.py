@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 from scipy.special import chdtrc, chdtri
-from threadpoolctl import threadpool_limits
 
+from ecofrontier.lp.blas import one_blas_thread
 from ecofrontier.lp.problem import Floats, Integers
 from ecofrontier.stochastic.likelihood import LOG_TWO_PI, Likelihood
 from ecofrontier.stochastic.search import Summit, climb, edge, polish
@@ -92,8 +92,7 @@ def orthogonal(columns: Floats) -> tuple[Floats, Floats]:
     return q * factor, np.linalg.inv(r) * factor
 
 
-# The matrices are so narrow that BLAS's threads only wait for one another.
-@threadpool_limits.wrap(limits=1, user_api="blas")
+@one_blas_thread()
 def fit_frontier(
     y: Floats,
     x: Floats,

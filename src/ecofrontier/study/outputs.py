@@ -4,9 +4,11 @@ import json
 import platform
 import warnings
 from collections.abc import Mapping
+from concurrent.futures import Future
 from contextlib import ExitStack
 from contextvars import copy_context
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 from pathlib import PureWindowsPath
 from typing import Any, Self
@@ -18,8 +20,16 @@ from ecofrontier.data.result import Result
 from ecofrontier.data.wording import say, speaking
 from ecofrontier.lp.progress import watcher
 from ecofrontier.report.export import saved_bytes, trained_model
-from ecofrontier.report.page import Chapter, chart_library, page
-from ecofrontier.report.pictures import Painter, Pictures, font_advice, has_chinese_font
+from ecofrontier.report.page import Chapter, page
+from ecofrontier.report.pictures import (
+    Call,
+    Painter,
+    Picture,
+    chart_library,
+    font_advice,
+    lacks_font,
+    picture,
+)
 from ecofrontier.report.spreadsheets import csv_bytes, workbook_bytes
 from ecofrontier.report.word import word_bytes
 from ecofrontier.study.cache import Cache
@@ -35,14 +45,16 @@ class Writer:
         self._study, self._cache, self._report = study, cache, study.plan.report
         self._formats = {*self._report.figures, *(["png"] if self._report.word else [])}
         self._chapters: dict[str, Chapter] = {}
-        self._pictures: Pictures = {}
-        self._keys: dict[str, str] = {}  # of the figures being drawn
-        self._painter = Painter(self._formats)
+        self._pictures: dict[str, Future[Picture]] = {}
+        self._painter = Painter()
+        # Like compiled code, it depends on nothing of the study's, so even a fresh run reuses it.
+        self._library = self._painter.start(
+            lambda call: Cache().made(partial(chart_library, call), "library")[0]
+        )
         # The report's voice lasts from one result to the next, and must not reach the steps.
         self._aside, self._voice = copy_context(), ExitStack()
         voice = speaking(self._report.language, study.display_names)
         self._aside.run(self._voice.enter_context, voice)
-        self._library = self._painter.beside(lambda: cache.made(chart_library, "library")[0])
 
     def __enter__(self) -> Self:
         return self
@@ -54,14 +66,8 @@ class Writer:
     def add(self, name: str, result: Result) -> None:
         chapter = self._aside.run(Chapter.of, name, result, self._study.boundaries)
         self._chapters[name] = chapter
-        new = {}
-        for figure, drawn in chapter.files.items() if self._formats else ():
-            key = self._cache.key(json.dumps(drawn), sorted(self._formats), has_chinese_font())
-            if kept := self._cache.get(key):
-                self._pictures[figure] = kept
-            else:
-                new[figure], self._keys[figure] = drawn, key
-        self._painter.draw(new)
+        for figure, chart in chapter.files.items() if self._formats else ():
+            self._pictures[figure] = self._painter.start(partial(self._picture, chart))
 
     def files(self, results: Mapping[str, Result]) -> dict[str, bytes]:
         """Each file by its path in the results folder."""
@@ -86,7 +92,9 @@ class Writer:
         files["results.xlsx"] = workbook_bytes(results, study.data.simulated)
         progress.advance(1)
         files["report.html"] = page(chapters, library=self._library.result(), **front).encode()
-        pictures = self._finished_pictures()
+        pictures = {name: drawn.result() for name, drawn in self._pictures.items()}
+        if any(self._formats - made.keys() for made in pictures.values()):
+            warnings.warn(font_advice(), DataWarning, stacklevel=2)
         for name in sorted(pictures):
             kinds = [kind for kind in report.figures if kind in pictures[name]]
             files |= {f"figures/{name}.{kind}": pictures[name][kind] for kind in kinds}
@@ -95,13 +103,10 @@ class Writer:
         progress.advance(1)
         return files
 
-    def _finished_pictures(self) -> Pictures:
-        for figure, made in self._painter.finished().items():
-            self._pictures[figure] = made
-            self._cache.put(self._keys[figure], made)
-        if any(self._formats - made.keys() for made in self._pictures.values()):
-            warnings.warn(font_advice(), DataWarning, stacklevel=2)
-        return self._pictures
+    def _picture(self, chart: dict[str, Any], call: Call) -> Picture:
+        text, formats = json.dumps(chart, ensure_ascii=False), sorted(self._formats)
+        draw = partial(picture, chart, formats, call)
+        return self._cache.made(draw, text, formats, lacks_font(text))[0]
 
 
 def record_of(results: Mapping[str, Result], study: Study) -> dict[str, Any]:
