@@ -1,11 +1,13 @@
 """A million units, hard shapes, a whole study and start-up, each beside its yardstick."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 from time import perf_counter
 
 import numpy as np
@@ -97,14 +99,21 @@ def study(peers: Peers | None) -> Rows:
         folder = Path(name)
         table.to_csv(folder / "cities.csv", index=False)
         (folder / "cities.geojson").write_text(json.dumps(simulate_boundaries(285)))
-        plain = "[report]\nfigures = []\nword = false"
-        for job, more in {
-            "Whole study, 285 x 15": "",
-            "The same, no Word or figure files": plain,
+        study = folder / "study.toml"
+        os.environ["ECOFRONTIER_CACHE"] = str(folder / "cache")
+
+        def run(text: str, *options: str) -> float:
+            study.write_text(text)
+            return process("-m", "ecofrontier", "run", study, *options)
+
+        run(STUDY)  # bundles the chart library, once after installing
+        plain = STUDY + "[report]\nfigures = []\nword = false"
+        for job, once in {
+            "Whole study, 285 x 15": lambda _: run(STUDY, "--fresh"),
+            "The same, no Word or figure files": lambda _: run(plain, "--fresh"),
+            "Rerun with one step changed": lambda k: run(STUDY.replace("efficiency.score", k)),
         }.items():
-            (folder / "study.toml").write_text(STUDY + more)
-            out = folder / str(len(more))
-            seconds = process("-m", "ecofrontier", "run", folder / "study.toml", "--out", out)
+            seconds = median(map(once, ("gdp", "so2", "co2")))
             yield beside(job, seconds, "deapack's SBM alone", theirs)
 
 

@@ -1,0 +1,46 @@
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+from numba import config
+
+from ecofrontier.lp.parallel import spread
+
+INTERRUPTED = """
+import random, signal
+from numba import config
+from ecofrontier.lp.parallel import spread
+config.NUMBA_NUM_THREADS = 2
+random.seed(0)
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+spread(abs, range(2))
+for _ in range(1000):
+    try:
+        signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-5, 1e-3))
+        while True:
+            spread(abs, range(20))
+    except KeyboardInterrupt:
+        assert spread(abs, [-1, -2, -3]) == [1, 2, 3]
+"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a timer's signal")
+def test_ctrl_c_at_any_moment_leaves_the_threads_working():
+    subprocess.run([sys.executable, "-c", INTERRUPTED], check=True, timeout=120)
+
+
+def test_the_first_failure_is_raised_and_later_pieces_are_dropped(monkeypatch):
+    monkeypatch.setattr(config, "NUMBA_NUM_THREADS", 3)
+    begun = []
+
+    def work(piece):
+        begun.append(piece)
+        time.sleep(0.05 if piece == 1 else 0.001)
+        if piece in (1, 2):
+            raise ValueError(piece)
+
+    with pytest.raises(ValueError, match="1"):
+        spread(work, range(10_000))
+    assert len(begun) < 10_000
