@@ -24,11 +24,31 @@ for _ in range(1000):
     except KeyboardInterrupt:
         assert spread(abs, [-1, -2, -3]) == [1, 2, 3]
 """
+TRAINING = """
+import signal, numpy as np
+from ecofrontier.neural.training.runs import Rows, Schedule, nguyen_widrow, run, trainer
+random = np.random.default_rng(0)
+rows = Rows.of(random.normal(size=(20_000, 5)), random.normal(size=20_000))
+trainer()
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+try:
+    signal.setitimer(signal.ITIMER_REAL, 0.2)
+    run(rows, rows, nguyen_widrow(rows.x, 30, False, random), Schedule(30, 10**6, 0., 99, .01, -1.))
+except KeyboardInterrupt:
+    pass
+else:
+    raise SystemExit("It ended by itself.")
+"""
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a timer's signal")
 def test_ctrl_c_at_any_moment_leaves_the_threads_working():
     subprocess.run([sys.executable, "-c", INTERRUPTED], check=True, timeout=120)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a timer's signal")
+def test_ctrl_c_ends_a_training_that_would_take_hours():
+    subprocess.run([sys.executable, "-c", TRAINING], check=True, timeout=120)
 
 
 def test_the_first_failure_is_raised_and_later_pieces_are_dropped(monkeypatch):

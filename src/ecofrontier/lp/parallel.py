@@ -12,18 +12,21 @@ from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from functools import cache
 from queue import SimpleQueue
-from threading import Thread, get_ident
+from threading import Thread, current_thread, get_ident, main_thread
 from typing import TypeVar
 
+import numpy as np
 from numba import config
 
 from ecofrontier.lp.blas import one_blas_thread
-from ecofrontier.lp.progress import watcher
+from ecofrontier.lp.problem import Flags
+from ecofrontier.lp.progress import Watcher, watcher
 
 Piece = TypeVar("Piece")
 Outcome = TypeVar("Outcome")
 
-_IN_A_PIECE: ContextVar[bool] = ContextVar("in_a_piece", default=False)
+# Set within a piece: one flag, which is raised when the piece's outcome is no longer wanted.
+_HALT: ContextVar[Flags | None] = ContextVar("halt", default=None)
 
 
 def spread(work: Callable[[Piece], Outcome], pieces: Sequence[Piece]) -> list[Outcome]:
@@ -31,47 +34,56 @@ def spread(work: Callable[[Piece], Outcome], pieces: Sequence[Piece]) -> list[Ou
 
     Called from within a piece, it stays on that piece's thread and reports no progress.
     """
-    if _IN_A_PIECE.get():
+    if _HALT.get() is not None:
         return [work(piece) for piece in pieces]
-
-    def marked(piece: Piece) -> Outcome:
-        token = _IN_A_PIECE.set(True)
-        try:
-            return work(piece)
-        finally:
-            _IN_A_PIECE.reset(token)
-
     progress, outcomes = watcher(), []
     progress.expect(len(pieces))
     with one_blas_thread():
         if min(config.NUMBA_NUM_THREADS, len(pieces)) > 1:
-            return _on_threads(marked, pieces, config.NUMBA_NUM_THREADS)
+            return _on_threads(work, pieces, progress)
         for piece in pieces:
-            outcomes.append(marked(piece))
+            outcomes.append(_as_a_piece(work, piece, np.zeros(1, bool)))
             progress.advance(1)
     return outcomes
 
 
+def stoppable(work: Callable[[Flags], Outcome]) -> Outcome:
+    """`work(halt)`, for one long kernel call that returns once Ctrl-C has raised `halt[0]`."""
+    if current_thread() is main_thread():  # which must stay free to hear the signal
+        return _on_threads(lambda _: stoppable(work), [None], Watcher())[0]
+    halt = _HALT.get()
+    return work(np.zeros(1, bool) if halt is None else halt)
+
+
+def _as_a_piece(work: Callable[[Piece], Outcome], piece: Piece, halt: Flags) -> Outcome:
+    token = _HALT.set(halt)
+    try:
+        return work(piece)
+    finally:
+        _HALT.reset(token)
+
+
 def _on_threads(
-    work: Callable[[Piece], Outcome], pieces: Sequence[Piece], count: int
+    work: Callable[[Piece], Outcome], pieces: Sequence[Piece], progress: Watcher
 ) -> list[Outcome]:
     """An interruption or a failure ends it once the pieces under way have finished."""
     outcomes: dict[int, Outcome] = {}
     failures: dict[int, BaseException] = {}
     finished: SimpleQueue[None] = SimpleQueue()
-    places, busy, stopped = iter(range(len(pieces))), set[int](), False
+    places, busy, halt = iter(range(len(pieces))), set[int](), np.zeros(1, bool)
 
     def take_pieces() -> None:
         busy.add(get_ident())
-        while not stopped and (place := next(places, None)) is not None:
+        while not (halt[0] or failures) and (place := next(places, None)) is not None:
             try:
-                outcomes[place] = work(pieces[place])
+                outcomes[place] = _as_a_piece(work, pieces[place], halt)
             except BaseException as failure:
                 failures[place] = failure
             finished.put(None)
         busy.discard(get_ident())
 
-    progress, jobs = watcher(), _threads(count, os.getpid())
+    count = config.NUMBA_NUM_THREADS
+    jobs = _threads(count, os.getpid())
     try:
         for _ in range(min(count, len(pieces))):
             jobs.put(take_pieces)
@@ -81,7 +93,7 @@ def _on_threads(
                 break
             progress.advance(1)
     finally:
-        stopped = True
+        halt[0] = True
         while busy and len(outcomes) < len(pieces):
             time.sleep(0.002)
     if failures:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecofrontier.lp.compiling import Kernel, inner
-from ecofrontier.lp.problem import Floats, Integers
+from ecofrontier.lp.problem import Flags, Floats, Integers
 from ecofrontier.neural.training.algebra import factorise, inverse_diagonal, solve
 from ecofrontier.neural.training.layers import forward, jacobian
 
@@ -75,6 +75,7 @@ def _build(stamp: int) -> Callable[..., Any]:
         schedule: Schedule,
         priors: Priors,
         history: Floats,
+        halt: Flags,
     ) -> tuple[int, int, int, float]:
         """Train w in place, and write each epoch's training and validation MSE into history.
 
@@ -108,7 +109,7 @@ def _build(stamp: int) -> Callable[..., Any]:
                 reason = VALIDATION
             elif calm >= 3:
                 reason = MINIMUM
-            if reason != LIMIT or epoch == schedule.epochs:
+            if reason != LIMIT or epoch == schedule.epochs or halt[0]:
                 break
             epoch += 1
 
@@ -165,6 +166,7 @@ def _build(stamp: int) -> Callable[..., Any]:
 
 
 NO_PRIORS = Priors(np.empty(0, np.int64), np.empty(0), np.empty(0), np.empty(0), np.empty(0))
+NO_HALT = np.zeros(1, bool)
 _KERNEL = Kernel("the network trainer", _build)
 
 
@@ -172,4 +174,6 @@ def trainer() -> Callable[..., tuple[int, int, int, float]]:
     """The compiled `train`. Its history needs epochs + 1 rows and 3 columns."""
     table, row = np.empty((2, 2)), np.empty(2)
     schedule = Schedule(1, 1, 0.0, 1, 0.0, 0.0)
-    return _KERNEL.ready_for(lambda: (table, row, table, row, row, schedule, NO_PRIORS, table))
+    return _KERNEL.ready_for(
+        lambda: (table, row, table, row, row, schedule, NO_PRIORS, table, NO_HALT)
+    )

@@ -1,11 +1,15 @@
 """Starting a run of the kernel, and reading its outcome."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from ecofrontier.lp.parallel import stoppable
 from ecofrontier.lp.problem import Floats
-from ecofrontier.neural.training.kernel import NO_PRIORS, Priors, Schedule, trainer
+from ecofrontier.neural.training.kernel import NO_HALT, NO_PRIORS, Priors, Schedule, trainer
+
+_BRIEF = 10**9  # multiplications: a run of fewer is not worth handing to another thread
 
 
 class Rows(NamedTuple):
@@ -67,5 +71,7 @@ def run(
 ) -> Run:
     """Train `weights` in place on `rows`, and watch the error on `held`."""
     history = np.empty((schedule.epochs + 1, 3))
-    last, kept, reason, evidence = trainer()(*rows, *held, weights, schedule, priors, history)
+    train = partial(trainer(), *rows, *held, weights, schedule, priors, history)
+    brief = len(rows.y) * len(weights) ** 2 * schedule.epochs < _BRIEF
+    last, kept, reason, evidence = train(NO_HALT) if brief else stoppable(train)
     return Run(schedule, weights, history[: last + 1, :2], kept, reason, evidence)
