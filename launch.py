@@ -13,6 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 HOME = ROOT / ".venv"
 PYTHON = HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+SIDE_BY_SIDE = ["-n", "logical", "--maxprocesses=4", "--dist=loadfile"]
 
 
 def install(extra: str) -> None:
@@ -37,7 +38,7 @@ def main(arguments: list) -> int:
     os.environ["PYTHONPATH"] = str(ROOT / "src")
     if arguments[:1] == ["test"]:
         install("test")
-        return subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT)
+        return subprocess.call([PYTHON, "-m", "pytest", *SIDE_BY_SIDE, *arguments[1:]], cwd=ROOT)
     install("all")
     return subprocess.call([PYTHON, "-m", "ecofrontier", *arguments])
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from studies import command, contents, write_study
+from studies import contents, write_study
 
 import ecofrontier as ef
 
@@ -17,6 +17,12 @@ TELLING = """
 from ecofrontier.cli import main
 from rich.progress import Progress
 Progress.advance = lambda bars, *_: "bootstrap" in bars.tasks[-1].description and print(flush=True)
+main()
+"""
+CRAMPED = """
+import resource
+from ecofrontier.cli import main
+resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
 main()
 """
 
@@ -41,14 +47,9 @@ def test_a_run_stopped_in_the_kernel_leaves_the_previous_results(tmp_path, out, 
 
 
 def test_a_disk_without_room_is_named_and_leaves_the_previous_results(tmp_path, out):
-    import resource
-
-    before = contents(out)
-    done = command(
-        *("run", write_study(tmp_path, PLAIN + 'rts = "crs"'), "--out", out),
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000)),
-        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
-    )
+    before, study = contents(out), write_study(tmp_path, PLAIN + 'rts = "crs"')
+    words = [sys.executable, "-B", "-c", CRAMPED, "run", study, "--out", out]
+    done = subprocess.run(words, capture_output=True, text=True, check=False)
     assert done.returncode == 2
     assert "check that the disk has room" in done.stderr
     assert contents(out) == before
