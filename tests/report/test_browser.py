@@ -20,7 +20,7 @@ def test_the_report_draws_offline_sorts_and_shows_names_as_text(tmp_path):
         browser = playwright.chromium.launch(executable_path=CHROMIUM)
         page = browser.new_page(offline=True)
         page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", complaints.append)
+        page.on("pageerror", lambda error: complaints.append(str(error)))
         page.on("request", lambda request: requests.append(request.url))
         page.goto(address)
         page.wait_for_selector("body[data-drawn]")
