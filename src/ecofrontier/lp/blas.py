@@ -5,15 +5,10 @@ On our narrow matrices its threads only wait for one another, and take the cores
 
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache
-from threading import Lock
 
 from threadpoolctl import ThreadpoolController
-
-# The limit is the whole process's, so the first thread in sets it and the last one out lifts it.
-_LOCK, _LIMIT = Lock(), ExitStack()
-_INSIDE: list[None] = []
 
 
 @lru_cache(maxsize=1)
@@ -24,14 +19,8 @@ def _libraries(_modules: int) -> ThreadpoolController:
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    with _LOCK:
-        if not _INSIDE:
-            _LIMIT.enter_context(_libraries(len(sys.modules)).limit(limits=1))
-        _INSIDE.append(None)
-    try:
+    libraries = _libraries(len(sys.modules))
+    # The limit is the whole process's. Where another thread has set it, that one lifts it too.
+    single = all(library.num_threads == 1 for library in libraries.lib_controllers)
+    with nullcontext() if single else libraries.limit(limits=1):
         yield
-    finally:
-        with _LOCK:
-            _INSIDE.pop()
-            if not _INSIDE:
-                _LIMIT.close()
