@@ -64,7 +64,7 @@ def time_exports(folder: Path) -> None:
     for label, keys in EXPORTS.items():
         (folder / "study.toml").write_text(text + keys, "utf-8")
         start = perf_counter()
-        ef.run_study(folder / "study.toml", out=folder)
+        ef.run_study(folder / "study.toml", out=folder, fresh=True)
         print(f"| {label} | {perf_counter() - start:.1f} s |", flush=True)
     print(f"\n{len(list(folder.glob('figures/*.png')))} figures")
     for name in ("report.html", "report.docx"):

@@ -19,7 +19,7 @@ spread(abs, range(2))
 for _ in range(1000):
     try:
         signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-5, 1e-3))
-        while True:
+        for _ in range(5000):  # not for ever: Python loses a signal that strikes in a finaliser
             spread(abs, range(20))
     except KeyboardInterrupt:
         assert spread(abs, [-1, -2, -3]) == [1, 2, 3]

@@ -50,7 +50,8 @@ def spread(work: Callable[[Piece], Outcome], pieces: Sequence[Piece]) -> list[Ou
 def stoppable(work: Callable[[Flags], Outcome]) -> Outcome:
     """`work(halt)`, for one long kernel call that returns once Ctrl-C has raised `halt[0]`."""
     if current_thread() is main_thread():  # which must stay free to hear the signal
-        return _on_threads(lambda _: stoppable(work), [None], Watcher())[0]
+        with one_blas_thread():
+            return _on_threads(lambda _: stoppable(work), [None], Watcher())[0]
     halt = _HALT.get()
     return work(np.zeros(1, bool) if halt is None else halt)
 
