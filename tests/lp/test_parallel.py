@@ -5,6 +5,7 @@ import time
 
 import pytest
 from numba import config
+from threadpoolctl import threadpool_info
 
 from ecofrontier.lp.parallel import spread
 
@@ -49,6 +50,15 @@ def test_ctrl_c_at_any_moment_leaves_the_threads_working():
 @pytest.mark.skipif(os.name == "nt", reason="needs a timer's signal")
 def test_ctrl_c_ends_a_training_that_would_take_hours():
     subprocess.run([sys.executable, "-c", TRAINING], check=True, timeout=120)
+
+
+def test_blas_has_one_thread_within_pieces_and_its_own_number_afterwards():
+    def threads(_=None):
+        return {found["num_threads"] for found in threadpool_info() if found["user_api"] == "blas"}
+
+    before = threads()
+    assert spread(threads, range(4)) == [{1}] * 4
+    assert threads() == before
 
 
 def test_the_first_failure_is_raised_and_later_pieces_are_dropped(monkeypatch):
