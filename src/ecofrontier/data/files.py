@@ -1,6 +1,7 @@
 """A user's file as bytes or as text."""
 
 import codecs
+import hashlib
 import io
 import re
 from itertools import islice
@@ -32,6 +33,11 @@ def read_bytes(path: Path) -> bytes:
         raise DataError(f"There is no file {path}. {hint}") from None
     except OSError as error:
         raise DataError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def decode(raw: bytes, name: str, encoding: str | None = None) -> str:

@@ -29,6 +29,7 @@ from ecofrontier.graph.nodes import (
     feature_matrix,
     scaled,
 )
+from ecofrontier.lp.blas import one_blas_thread
 from ecofrontier.lp.problem import Floats, Integers
 from ecofrontier.regions.boundaries import Boundaries, RegionSource
 from ecofrontier.regions.graph import locate
@@ -280,14 +281,12 @@ def _fit(
 def _baselines(nodes: Nodes, training: Integers, validation: Integers) -> dict[str, Integers]:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
-    from threadpoolctl import threadpool_limits
 
     x, codes = nodes.features, nodes.codes
     taught, guesses = x[training], []
     model = LogisticRegression(warm_start=True)
-    # Threads only hold up the optimiser's many small vector operations.
     with (
-        threadpool_limits(1),
+        one_blas_thread(),
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
         for freedom in (1, 10, 100):

@@ -27,6 +27,7 @@ Outcome = TypeVar("Outcome")
 
 # Set within a piece: one flag, which is raised when the piece's outcome is no longer wanted.
 _HALT: ContextVar[Flags | None] = ContextVar("halt", default=None)
+NO_HALT = np.zeros(1, bool)  # a flag that nothing raises
 
 
 def spread(work: Callable[[Piece], Outcome], pieces: Sequence[Piece]) -> list[Outcome]:
@@ -42,7 +43,7 @@ def spread(work: Callable[[Piece], Outcome], pieces: Sequence[Piece]) -> list[Ou
         if min(config.NUMBA_NUM_THREADS, len(pieces)) > 1:
             return _on_threads(work, pieces, progress)
         for piece in pieces:
-            outcomes.append(_as_a_piece(work, piece, np.zeros(1, bool)))
+            outcomes.append(_as_a_piece(work, piece, NO_HALT))
             progress.advance(1)
     return outcomes
 
@@ -53,7 +54,7 @@ def stoppable(work: Callable[[Flags], Outcome]) -> Outcome:
         with one_blas_thread():
             return _on_threads(lambda _: stoppable(work), [None], Watcher())[0]
     halt = _HALT.get()
-    return work(np.zeros(1, bool) if halt is None else halt)
+    return work(NO_HALT if halt is None else halt)
 
 
 def _as_a_piece(work: Callable[[Piece], Outcome], piece: Piece, halt: Flags) -> Outcome:

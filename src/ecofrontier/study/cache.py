@@ -22,6 +22,8 @@ from uuid import uuid4
 import pandas as pd
 from platformdirs import user_cache_path
 
+from ecofrontier.data.files import file_digest
+
 MOST_BYTES = 10**9
 MOST_DAYS = 30
 _ENDING = ".efcache"
@@ -31,16 +33,11 @@ _SELF_CONTAINED = {".tif", ".tiff", ".nc", ".csv", ".tsv", ".txt", ".xlsx", ".xl
 Kept = TypeVar("Kept")
 
 
-def _file_digest(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
-
-
 def _installation() -> list[Any]:
     package = Path(__file__).parents[1]
     files = (path for path in package.rglob("*.*") if "__pycache__" not in path.parts)
     libraries = (found.name for folder in sys.path for found in Path(folder).glob("*.*-info"))
-    return [sys.version, sorted(set(libraries)), [_file_digest(path) for path in sorted(files)]]
+    return [sys.version, sorted(set(libraries)), [file_digest(path) for path in sorted(files)]]
 
 
 _INSTALLATION = _installation()  # as it is on import, so that it describes the code that runs
@@ -81,7 +78,7 @@ def _with_companions(path: Path) -> Any:
     files = sorted(
         each for each in path.parent.glob(f"{glob.escape(path.stem)}.*") if each.is_file()
     )
-    return str(path), [(each.name, each.stat().st_mtime_ns, _file_digest(each)) for each in files]
+    return str(path), [(each.name, each.stat().st_mtime_ns, file_digest(each)) for each in files]
 
 
 class Cache:

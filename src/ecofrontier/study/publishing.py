@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from ecofrontier.data.errors import DataError, listing
+from ecofrontier.data.files import file_digest
 
 RECORD = "run.json"
 _STAGE = ".ecofrontier-unfinished-"
@@ -122,5 +123,5 @@ def _unchanged(folder: Path, record: Path) -> list[str]:
         if not Path(name).anchor
         and ".." not in Path(name).parts
         and (folder / name).is_file()
-        and hashlib.sha256((folder / name).read_bytes()).hexdigest() == digest
+        and file_digest(folder / name) == digest
     ]

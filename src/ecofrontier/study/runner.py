@@ -48,7 +48,7 @@ def run_study(
     *,
     out: str | PathLike[str],
     fresh: bool = False,
-    executor: AnyExecutor | None = None,
+    executor: AnyExecutor = None,
 ) -> dict[str, Result]:
     """Run a study file, and write its report, workbook, tables, figures and record into `out`.
 

@@ -1,7 +1,6 @@
 """[data]: the files that the study's table is assembled from, and what its columns are."""
 
 import glob
-import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ import pandas as pd
 
 from ecofrontier.data.columns import Names, as_names, find_column, matching
 from ecofrontier.data.errors import DataError, Problems, counted
-from ecofrontier.data.files import read_bytes
+from ecofrontier.data.files import file_digest, read_bytes
 from ecofrontier.data.reading import read_table
 from ecofrontier.data.wording import say
 from ecofrontier.preparation.joining import join, respelled
@@ -74,8 +73,7 @@ class Folder:
         if name not in self.hashes:
             if not path.is_file():
                 read_bytes(path)  # says why
-            with path.open("rb") as file:
-                self.hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
+            self.hashes[name] = file_digest(path)
         return path
 
     def resolved(self, value: Any) -> Any:

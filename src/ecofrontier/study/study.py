@@ -12,6 +12,7 @@ import pandas as pd
 from ecofrontier.data.checking import only_checking
 from ecofrontier.data.columns import matching
 from ecofrontier.data.errors import DataError, Problems, counted, listing
+from ecofrontier.data.executors import AnyExecutor
 from ecofrontier.data.keys import Keys
 from ecofrontier.data.panel import Panel
 from ecofrontier.data.result import Result
@@ -96,14 +97,15 @@ class Study:
             task.function(**self._arguments(task, self._table_for(task, None)[0]))
 
     def run(
-        self, task: Task, results: Mapping[str, Result], cache: Cache, executor: Any = None
+        self, task: Task, results: Mapping[str, Result], cache: Cache, executor: AnyExecutor
     ) -> Result:
         frame, notes = self._table_for(task, results)
         arguments = self._arguments(task, frame)
         spreads = "executor" in inspect.signature(task.function).parameters
         call = partial(task.function, **arguments, **({"executor": executor} if spreads else {}))
         result, reused = cache.made(call, task.step, arguments)
-        self.reused += [task.name] * reused
+        if reused:
+            self.reused.append(task.name)
         return replace(result, notes=(*result.notes, *notes))
 
     def _table_for(

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ecofrontier.lp.compiling import Kernel, inner
+from ecofrontier.lp.parallel import NO_HALT
 from ecofrontier.lp.problem import Flags, Floats, Integers
 from ecofrontier.neural.training.algebra import factorise, inverse_diagonal, solve
 from ecofrontier.neural.training.layers import forward, jacobian
@@ -166,7 +167,6 @@ def _build(stamp: int) -> Callable[..., Any]:
 
 
 NO_PRIORS = Priors(np.empty(0, np.int64), np.empty(0), np.empty(0), np.empty(0), np.empty(0))
-NO_HALT = np.zeros(1, bool)
 _KERNEL = Kernel("the network trainer", _build)
 
 

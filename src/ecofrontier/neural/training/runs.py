@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ecofrontier.lp.parallel import stoppable
+from ecofrontier.lp.parallel import NO_HALT, stoppable
 from ecofrontier.lp.problem import Floats
-from ecofrontier.neural.training.kernel import NO_HALT, NO_PRIORS, Priors, Schedule, trainer
+from ecofrontier.neural.training.kernel import NO_PRIORS, Priors, Schedule, trainer
 
 _BRIEF = 10**9  # multiplications: a run of fewer is not worth handing to another thread
 
