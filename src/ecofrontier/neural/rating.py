@@ -11,7 +11,15 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import stdtrit
 
 from ecofrontier.data.checking import checks_passed
-from ecofrontier.data.columns import Names, as_names, find_column, matching, numbers, require_table
+from ecofrontier.data.columns import (
+    Names,
+    as_names,
+    data_row,
+    find_column,
+    matching,
+    numbers,
+    require_table,
+)
 from ecofrontier.data.errors import DataError, Problems, counted, require_choice
 from ecofrontier.data.keys import Keys, labelled
 from ecofrontier.data.result import Result
@@ -144,7 +152,7 @@ def _read(
     frame: pd.DataFrame, indicators: tuple[str, ...], target: str, keys: Keys | None
 ) -> tuple[tuple[str, ...], str, Floats, Floats]:
     problems, columns = Problems(), {}
-    describe = keys.describe if keys else lambda row: f"data row {row + 1}"
+    describe = keys.describe if keys else data_row
     if not indicators:
         problems.add("indicators is empty. Name at least one column.")
     if not FEWEST_ROWS <= len(frame) <= MOST_ROWS:

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from ecofrontier.data.columns import cells
+from ecofrontier.data.columns import cells, data_row
 from ecofrontier.data.errors import DataError
 from ecofrontier.dea.evaluation import STATUSES
 from ecofrontier.dea.model import Disposability, Measure, Model, Orientation, Returns
@@ -63,7 +63,7 @@ class ScoreModel(Trained):
         values = matrix_of(frame, self.variables, "the model")
         wrong = (values < 0) & (self.reference >= 0).all(axis=0)
         for i in np.flatnonzero(wrong.any(axis=0))[:1]:
-            where = cells(wrong[:, i], lambda row: f"data row {row + 1}", values[:, i].item)
+            where = cells(wrong[:, i], data_row, values[:, i].item)
             raise DataError(f"{self.variables[i]} is negative {where}. Correct those cells.")
         model = Model(
             self.measure,

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
 
-from ecofrontier.data.columns import find_column, numbers, require_table
+from ecofrontier.data.columns import data_row, find_column, numbers, require_table
 from ecofrontier.data.errors import Problems
 from ecofrontier.lp.problem import Floats
 
@@ -49,6 +49,6 @@ def matrix_of(frame: pd.DataFrame, names: tuple[str, ...], role: str) -> Floats:
     for name in names:
         with problems.collect():
             label = find_column(frame, name, role)
-            columns.append(numbers(frame, label, lambda row: f"data row {row + 1}"))
+            columns.append(numbers(frame, label, data_row))
     problems.raise_any()
     return np.column_stack(columns)

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from ecofrontier.data.checking import checks_passed
-from ecofrontier.data.columns import Names, as_names, require_table
+from ecofrontier.data.columns import Names, as_names, data_row, require_table
 from ecofrontier.data.errors import DataError, DataWarning, Problems, counted, require_choice
 from ecofrontier.data.keys import Keys
 from ecofrontier.data.result import Result
@@ -86,7 +86,7 @@ def sfa(
     keys = None if unit is None else Keys(frame, unit=unit, period=period, group=group)
     if keys is None and (period or group or trend or inefficiency != "independent"):
         raise DataError("A panel needs its units. Name the column that holds them with unit.")
-    describe = keys.describe if keys else lambda row: f"data row {row + 1}"
+    describe = keys.describe if keys else data_row
     problems, logs = Problems(), form in ("cobb-douglas", "translog")
     with problems.collect():
         [(name, values)] = read_columns(frame, [y], "y", describe, logs).items()

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import model_validator
 
-from ecofrontier.data.columns import cells, find_column, matching
+from ecofrontier.data.columns import cells, data_row, find_column, matching
 from ecofrontier.data.errors import Problems
 from ecofrontier.lp.problem import Floats
 from ecofrontier.neural.frontier.network import HEAD, KNOTS, SCALARS, headroom
@@ -167,7 +167,7 @@ class FrontierModel(Trained):
         values, problems = matrix_of(frame, names, "the frontier's variables"), Problems()
         for name, column in zip(names, values.T, strict=True):
             if column.min() < 0:
-                where = cells(column < 0, lambda row: f"data row {row + 1}")
+                where = cells(column < 0, data_row)
                 problems.add(f"{name} is negative {where}. A frontier needs zero or more.")
         problems.raise_any()
         x, y = np.hsplit(values, [len(self.lowest)])
